@@ -1,0 +1,1 @@
+"""Tokenprism: see exactly how real tokenizers cut text."""

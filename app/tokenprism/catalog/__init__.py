@@ -1,0 +1,1 @@
+"""Which tokenizers there are, and getting them loaded."""

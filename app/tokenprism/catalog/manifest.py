@@ -1,0 +1,73 @@
+"""A tokenizer's description. The catalogue's and the user's own have the same form; see docs/catalogue.md."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from tokenprism.engines.options import Format, Options
+
+VERSION = 1
+
+Id = Annotated[int, msgspec.Meta(ge=0)]
+ChatFormat = Literal["llama3", "llama4", "mistral", "harmony", "openai", "template"]
+
+
+class Source(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A file in an installed package, at an address, in a Hub repository, or else beside the manifest."""
+
+    file: str
+    sha256: str | None = None
+    package: str | None = None
+    lines: int | None = None  # use only the first lines
+    url: str | None = None
+    hub: str | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.url or self.hub)
+
+
+class Reserved(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A run of numbered special tokens: `text` with each number from `first` on, at the IDs from `id` on."""
+
+    text: str
+    id: Id
+    first: int
+    count: int
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    version: int
+    name: str
+    title: str
+    format: Format
+    origin: str
+    licence: str = ""
+    models: list[str] = []
+    pattern: str | None = None
+    bos: str | None = None
+    eos: str | None = None
+    legacy: bool = False
+    chat: ChatFormat | None = None
+    source: Source
+    config: Source | None = None  # tokenizer_config.json, for its chat template
+    special: dict[str, Id] = {}
+    added: dict[str, Id] = {}
+    reserved: list[Reserved] = []
+
+    def options(self) -> Options:
+        numbered = {run.text.format(run.first + i): run.id + i for run in self.reserved for i in range(run.count)}
+        return Options(self.format, self.pattern, self.special | numbered, self.added, self.bos, self.eos, self.legacy)
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def read_manifest(path: Path) -> Manifest:
+    """Raises OSError or ValueError."""
+    data = path.read_bytes()
+    if (version := msgspec.toml.decode(data, type=_Versioned).version) != VERSION:
+        raise ValueError(f"its format is version {version}, and this release reads version {VERSION}")
+    return msgspec.toml.decode(data, type=Manifest)

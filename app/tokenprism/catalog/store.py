@@ -1,0 +1,76 @@
+"""The user's own tokenizers: a folder each, holding manifest.toml and the files that it names."""
+
+import re
+from collections.abc import Mapping
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from tokenprism.catalog.disk import scratch_folder, write_durably
+from tokenprism.catalog.manifest import Manifest, Source, read_manifest
+from tokenprism.core.errors import NameTakenError, NotFoundError, UserError, clip
+
+MANIFEST = "manifest.toml"
+_NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?", re.IGNORECASE | re.ASCII)
+_ROUTES = ("check", "train")  # /tokenizers/check is not a tokenizer
+
+
+class Store:
+    def __init__(self, home: Path) -> None:
+        self.home, self.folder = home, home / "tokenizers"
+
+    def names(self) -> list[str]:
+        try:
+            return sorted(path.name for path in self.folder.iterdir() if _NAME.fullmatch(path.name) and path.is_dir())
+        except OSError:
+            return []
+
+    def manifest(self, name: str) -> Manifest:
+        try:
+            return msgspec.structs.replace(read_manifest(self.folder / name / MANIFEST), name=name)
+        except (OSError, ValueError) as error:
+            raise _damaged(name, error) from None
+
+    def read(self, name: str, source: Source) -> bytes:
+        try:
+            data = (self.folder / name / Path(source.file).name).read_bytes()
+        except OSError as error:
+            raise _damaged(name, error) from None
+        if sha256(data).hexdigest() != source.sha256:
+            raise _damaged(name, ValueError(f"{source.file} has changed since it was stored"))
+        return data
+
+    def check_free(self, name: str) -> None:
+        if not _NAME.fullmatch(name) or name in _ROUTES:
+            raise UserError(
+                f"'{clip(name)}' can't be a name. Use up to 64 letters, digits, dots, dashes and underscores, "
+                f"with a letter or digit at each end, other than {' and '.join(_ROUTES)}."
+            )
+        # Some file systems ignore case.
+        if name.lower() in map(str.lower, self.names()):
+            raise NameTakenError(f"You already have a tokenizer named {name}. Choose another name, or delete that one.")
+
+    def save(self, manifest: Manifest, files: Mapping[str, bytes]) -> None:
+        self.check_free(manifest.name)
+        with scratch_folder(self.home) as scratch:
+            (entry := scratch / "entry").mkdir()
+            for name, data in {**files, MANIFEST: msgspec.toml.encode(manifest)}.items():
+                write_durably(entry / name, data)
+            self.folder.mkdir(exist_ok=True)
+            try:
+                entry.rename(self.folder / manifest.name)  # fails, rather than replaces, if another worker was first
+            except OSError:
+                self.check_free(manifest.name)
+                raise
+
+    def delete(self, name: str) -> None:
+        if name not in self.names():
+            raise NotFoundError(f"You have no tokenizer named '{clip(name)}'.")
+        with scratch_folder(self.home) as scratch:
+            (self.folder / name).rename(scratch / "deleted")
+
+
+def _damaged(name: str, error: Exception) -> UserError:
+    reason = error.strerror if isinstance(error, OSError) else error
+    return UserError(f"The stored tokenizer {name} can't be opened ({reason}). Delete it and add it again.")

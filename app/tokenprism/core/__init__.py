@@ -1,0 +1,1 @@
+"""Tokens, spans and what follows from them. No web, no files."""

@@ -1,0 +1,69 @@
+"""Encode a text of any length: in safe pieces, on several threads, remembering the pieces."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from tokenprism.core.alignment import align, mark_start
+from tokenprism.core.cache import ByteCache
+from tokenprism.core.cuts import PIECE_CHARS
+from tokenprism.core.engine import Engine, Part
+from tokenprism.core.limits import MB
+from tokenprism.core.tokenization import Tokenization, concatenate
+from tokenprism.core.vocabulary import Ints
+
+Result = TypeVar("Result")
+
+_THREADS = min(os.cpu_count() or 1, 4)
+_ENTRY_OVERHEAD = 1200  # the objects around a cached piece's arrays
+# Room for 10 MB of English in three columns.
+_remembered: ByteCache[Tokenization] = ByteCache(160 * MB)
+
+
+def pieces(engine: Engine, text: str, size: int = PIECE_CHARS) -> list[str]:
+    return engine.cuts.split(text, size) if len(text) > size and engine.cuts else [text]
+
+
+def encode(engine: Engine, text: str, parse_special: bool, size: int = PIECE_CHARS) -> Ints:
+    """The IDs alone."""
+    texts = pieces(engine, text, size)
+    parts = _map(lambda i: engine.encode(texts[i], parse_special=parse_special, first=i == 0), range(len(texts)))
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def tokenize(engine: Engine, text: str, parse_special: bool, size: int = PIECE_CHARS) -> Tokenization:
+    """The IDs with their spans and changes."""
+    texts = pieces(engine, text, size)
+    keys = [(engine.key, piece, parse_special, i == 0) for i, piece in enumerate(texts)]
+    parts = {i: part for i, key in enumerate(keys) if (part := _remembered.get(key)) is not None}
+
+    def work(i: int) -> None:
+        ids = engine.encode(texts[i], parse_special=parse_special, first=i == 0)
+        parts[i] = align(engine, texts[i], ids, parse_special=parse_special)
+        _remembered.put(keys[i], parts[i], parts[i].memory + sys.getsizeof(texts[i]) + _ENTRY_OVERHEAD)
+
+    _map(work, [i for i in range(len(texts)) if i not in parts])
+    return mark_start(concatenate([parts[i] for i in range(len(texts))]), engine.vocabulary)
+
+
+def tokenize_parts(engine: Engine, parts: Iterable[Part]) -> Tokenization:
+    """Like `tokenize`, with only the given special tokens counted as special."""
+    parts = list(parts)
+    text = "".join(part for part, _ in parts)
+    return mark_start(align(engine, text, engine.encode_parts(parts), parse_special=True), engine.vocabulary)
+
+
+def decode(engine: Engine, ids: Ints) -> str:
+    return engine.decode(ids)
+
+
+def _map(function: Callable[[int], Result], items: Sequence[int]) -> list[Result]:
+    if len(items) < 3:
+        return [function(item) for item in items]
+    # A pool for each text, so that a short one never queues behind a long one's pieces.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(function, items))

@@ -1,0 +1,63 @@
+"""What the core needs from a maker's library."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+
+from tokenprism.core.cuts import Cuts
+from tokenprism.core.literals import Literals
+from tokenprism.core.models import Model
+from tokenprism.core.vocabulary import Ints, Vocabulary
+
+Part = tuple[str, int | None]  # a stretch of plain text, or a literal with its ID
+
+
+class Engine(ABC):
+    vocabulary: Vocabulary
+    keeps_bytes = False  # it may skip text, but never rewrites or adds any
+    drops_whitespace = False
+    has_pre_tokenizer = True
+    missing = b""  # the bytes that it drops silently, for want of a token
+
+    def __init__(self, special: dict[str, int], added: dict[str, int]) -> None:
+        self.special = special
+        self._literals = {True: Literals(added | special), False: Literals(added)}
+        self.key = object()  # for caches, which shouldn't keep the engine itself alive
+
+    def literals(self, parse_special: bool) -> Literals:
+        """The strings that are taken from the text as they are, before normalizing."""
+        return self._literals[parse_special]
+
+    @abstractmethod
+    def encode(self, text: str, *, parse_special: bool, first: bool = True) -> Ints:
+        """The library's IDs. `first` is false for a piece that follows one of `cuts`."""
+
+    @abstractmethod
+    def encode_parts(self, parts: Iterable[Part]) -> Ints:
+        """The IDs of a text in which only the given special tokens count as special."""
+
+    @abstractmethod
+    def decode(self, ids: Ints) -> str:
+        """The library's text for assigned IDs whose bytes are UTF-8, with special tokens kept and no clean-up."""
+
+    @abstractmethod
+    def word_at(self, text: str, ids: Ints, index: int, *, parse_special: bool) -> range | None:
+        """Which of a text's tokens come from the same pre-tokenizer piece as the one at `index`."""
+
+    @cached_property
+    @abstractmethod
+    def cuts(self) -> Cuts | None:
+        """None where no cut is proved safe."""
+
+    @cached_property
+    @abstractmethod
+    def model(self) -> Model | None:
+        """None where the model can't be replayed."""
+
+    def normalize(self, text: str) -> str:
+        """The characters that the model gets. Spaces that depend on position are left to the alignment."""
+        return text
+
+    def unknown_texts(self, text: str, *, parse_special: bool) -> list[bytes]:
+        """For each use of the unknown token's ID in a text, the normalized bytes that it stands for."""
+        return []

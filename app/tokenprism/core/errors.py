@@ -1,0 +1,53 @@
+"""Errors meant for the user. Each message names the cause and the way out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """Input that can't be used."""
+
+
+class TooLargeError(UserError):
+    """Input past a stated limit."""
+
+
+class NotFoundError(UserError):
+    """No such tokenizer or token."""
+
+
+class NameTakenError(UserError):
+    """The name is in use."""
+
+
+class ForbiddenError(UserError):
+    """Not allowed for this visitor or this tokenizer."""
+
+
+class DownloadError(UserError):
+    """A file couldn't be fetched."""
+
+
+class StorageError(UserError):
+    """TOKENPRISM_HOME can't be written."""
+
+
+class BusyError(UserError):
+    """Too much is running; worth trying again."""
+
+
+@contextmanager
+def library_errors(what: str) -> Iterator[None]:
+    """Report a library's failure as "`what`: its reason"."""
+    try:
+        yield
+    except (UserError, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:  # a Rust panic is not an Exception
+        raise UserError(f"{what}: {str(error)[:300].rstrip('.')}.") from None
+
+
+def clip(text: str, most: int = 40) -> str:
+    """A user's string, made short and printable enough to quote in a message."""
+    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:most])
+    return shown + "…" * (len(text) > most)

@@ -1,0 +1,90 @@
+"""The one result that pages, the API and exports are views of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from tokenprism.core.changes import NO_CHANGES, Changes
+from tokenprism.core.vocabulary import Ints, Kind, Vocabulary
+
+
+@dataclass(frozen=True)
+class Tokenization:
+    """Arrays with one item a token. Spans count the UTF-8 bytes of the text as it was given."""
+
+    ids: Ints
+    starts: Ints
+    ends: Ints
+    kinds: Ints
+    text_size: int
+    changes: Changes = field(default_factory=lambda: NO_CHANGES)
+    new_bytes: bytes = b""  # what the changes put in, end to end
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @classmethod
+    def unchanged(cls, ids: Ints, sizes: Ints, kinds: Ints) -> Self:
+        """Tokens whose joined bytes are the text."""
+        bounds = np.zeros(len(ids) + 1, np.int32)
+        np.add.accumulate(sizes, out=bounds[1:])
+        return cls(ids, bounds[:-1], bounds[1:], kinds, int(bounds[-1]))
+
+    @classmethod
+    def marker(cls, token_id: int, kind: Kind, count: int = 1) -> Self:
+        """Tokens that stand for no text."""
+        nowhere = np.zeros(count, np.int32)
+        return cls(np.full(count, token_id, np.uint32), nowhere, nowhere, np.full(count, kind, np.uint8), 0)
+
+    @property
+    def joined_size(self) -> int:
+        dropped = (self.changes["end"] - self.changes["start"]).sum() if len(self.changes) else 0
+        return self.text_size + len(self.new_bytes) - int(dropped)
+
+    @property
+    def memory(self) -> int:
+        return 13 * len(self) + self.changes.nbytes + len(self.new_bytes)
+
+    def sizes(self, vocabulary: Vocabulary, first: int = 0, stop: int | None = None) -> Ints:
+        """How many of the joined bytes each token holds."""
+        return vocabulary.lengths.take(self.ids[first:stop]) * (self.kinds[first:stop] <= Kind.SPECIAL)
+
+    def framed(self, vocabulary: Vocabulary, *, bos: bool, eos: bool) -> "Tokenization":
+        """With BOS and EOS, as far as they are asked for and the vocabulary has them."""
+        before = [self.marker(vocabulary.bos, Kind.BOS)] if bos and vocabulary.bos is not None else []
+        after = [self.marker(vocabulary.eos, Kind.EOS)] if eos and vocabulary.eos is not None else []
+        return concatenate([*before, self, *after])
+
+    def first_at(self, offset: int) -> int:
+        """The index of the first token that starts at a byte offset or later."""
+        return int(self.starts.searchsorted(np.int32(offset)))
+
+    def over(self, start: int, end: int) -> range:
+        """The tokens that hold any of the bytes from start to end."""
+        return range(int(self.ends.searchsorted(np.int32(start), "right")), self.first_at(end))
+
+
+def concatenate(parts: Sequence[Tokenization]) -> Tokenization:
+    """The tokenization of the parts' texts, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.empty(sum(map(len, parts)), np.int32)
+    ends = np.empty_like(starts)
+    changes = []
+    index = offset = joined = 0
+    for part in parts:
+        np.add(part.starts, offset, out=starts[index : index + len(part)])
+        np.add(part.ends, offset, out=ends[index : index + len(part)])
+        if len(part.changes):
+            changes.append(moved := part.changes.copy())
+            moved["start"] += offset
+            moved["end"] += offset
+            moved["at"] += joined
+        index, offset, joined = index + len(part), offset + part.text_size, joined + part.joined_size
+    ids, kinds = np.concatenate([part.ids for part in parts]), np.concatenate([part.kinds for part in parts])
+    whole = Tokenization(ids, starts, ends, kinds, offset)
+    if not changes:
+        return whole
+    return replace(whole, changes=np.concatenate(changes), new_bytes=b"".join(part.new_bytes for part in parts))

@@ -1,0 +1,117 @@
+"""What each ID stands for."""
+
+import base64
+from collections.abc import Collection, Iterable, Sequence
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+class Kind(IntEnum):
+    TEXT = 0
+    BYTES = 1  # not valid UTF-8 alone
+    SPECIAL = 2
+    BOS = 3
+    EOS = 4
+    # From here on, a token holds no bytes.
+    UNKNOWN = 5
+    FRAMING = 6  # counted for a chat whose framing is not published; it has no ID
+    UNASSIGNED = 7
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Spacing(Enum):
+    """What a decoder does with spaces, beyond joining the tokens' bytes."""
+
+    NOTHING = auto()
+    STRIPS_FIRST = auto()
+    JOINS_WORDS = auto()  # a space before each token that doesn't continue a word
+    UNKNOWN = auto()  # only running it tells
+
+
+def decoded(data: bytes) -> str | None:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def spaced_hex(data: bytes) -> str:
+    """b'\\xa6\\xac' -> 'A6 AC'"""
+    return data.hex(" ").upper()
+
+
+class Vocabulary:
+    """Each ID's bytes, with the file's spelling (Ġ, ▁, ##, <0x0A>) undone. An unassigned ID has none."""
+
+    def __init__(
+        self,
+        tokens: list[bytes],
+        *,
+        special: Collection[int],
+        added: Collection[int] = (),
+        continuing: Collection[int] = (),
+        fallback: Collection[int] = (),
+        spellings: Sequence[str] | None = None,
+        unknown: int | None = None,
+        spacing: Spacing = Spacing.NOTHING,
+    ) -> None:
+        self.tokens = tokens
+        self.lengths = np.fromiter(map(len, tokens), np.int32, len(tokens))
+        self.kinds = np.fromiter((decoded(token) is None for token in tokens), np.uint8, len(tokens))
+        self.kinds[list(special)] = Kind.SPECIAL
+        self.kinds[self.lengths == 0] = Kind.UNASSIGNED
+        self.size = int(np.count_nonzero(self.lengths))
+        self.literal = self._mask([*special, *added])  # matched as a string, before the model sees the text
+        self.continues = self._mask(continuing)
+        self.fallback = self._mask(fallback)  # <0x0A> and its like
+        self.spellings = spellings
+        self.unknown = unknown
+        self.spacing = spacing
+        self.bos: int | None = None
+        self.eos: int | None = None
+
+    def _mask(self, ids: Iterable[int]) -> Mask:
+        mask = np.zeros(len(self.tokens), np.bool_)
+        mask[list(ids)] = True
+        return mask
+
+    def __contains__(self, token_id: int) -> bool:
+        return 0 <= token_id < len(self.tokens) and bool(self.tokens[token_id])
+
+    def join(self, ids: Ints) -> bytes:
+        # In slices, because join() takes 80 bytes of scratch for each item.
+        step = 1 << 16
+        return b"".join(b"".join(self._objects[ids[at : at + step]].tolist()) for at in range(0, len(ids), step))
+
+    @cached_property
+    def _objects(self) -> NDArray[np.object_]:
+        return np.array(self.tokens, dtype=object)
+
+    def spelling(self, token_id: int) -> str:
+        """How the vocabulary's file writes a token. Rank files use base64."""
+        if self.spellings is not None:
+            return self.spellings[token_id]
+        token = self.tokens[token_id]
+        return (token if self.literal[token_id] else base64.b64encode(token)).decode()
+
+    def ids_of(self, data: bytes) -> list[int]:
+        """Every ID with exactly these bytes: BERT has both cup and ##cup."""
+        same_length = np.flatnonzero(self.lengths == len(data))
+        return [int(i) for i in same_length if self.tokens[i] == data] if data else []
+
+    def why_absent(self, token_id: int) -> str:
+        if token_id < 0:
+            return "negative" + (" (the label that training ignores)" if token_id == -100 else "")
+        if token_id >= len(self.tokens):
+            return f"too large (the last ID is {len(self.tokens) - 1})"
+        return "unassigned (a gap in the vocabulary)"
