@@ -1,7 +1,6 @@
 """Real vocabularies, a real server and a real browser, shared by the whole run."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from makers import TESTED, maker, tiktoken_encoding
 from promises import as_json, check_promises
 from texts import long_texts, texts
-
 from tokenprism.core.encoding import encode, pieces, tokenize
 
 WHOLE = 10**9

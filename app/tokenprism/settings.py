@@ -13,24 +13,27 @@ LOCAL_HOSTS = ["localhost", "127.0.0.1", "::1"]
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TOKENPRISM_", env_ignore_empty=True)
 
-    host: str = Field("127.0.0.1", description="The address to listen on.")
-    port: int = Field(8000, ge=0, le=65535, description="The port to listen on.")
-    workers: int = Field(1, ge=1, description="How many server processes to run.")
+    host: str = Field(default="127.0.0.1", description="The address to listen on.")
+    port: int = Field(default=8000, ge=0, le=65535, description="The port to listen on.")
+    workers: int = Field(default=1, ge=1, description="How many server processes to run.")
     allowed_hosts: Annotated[list[str], NoDecode] = Field(
-        LOCAL_HOSTS, description="The host names to answer to, separated by commas. `*` is any."
+        default=LOCAL_HOSTS, description="The host names to answer to, separated by commas. `*` is any."
     )
     allow_writes: bool = Field(
-        False, description="Let every visitor add, train and delete tokenizers, and run patterns and templates."
+        default=False, description="Let every visitor add, train and delete tokenizers, and run patterns and templates."
     )
-    root_path: str = Field("", description="The path prefix that a reverse proxy strips, such as `/tokens`.")
+    root_path: str = Field(default="", description="The path prefix that a reverse proxy strips, such as `/tokens`.")
     home: Path = Field(
-        user_data_path("tokenprism", appauthor=False), description="The folder for downloads and your own tokenizers."
+        default=user_data_path("tokenprism", appauthor=False),
+        description="The folder for downloads and your own tokenizers.",
     )
-    download_timeout: float = Field(20, gt=0, description="Seconds that a download may stay silent.")
+    download_timeout: float = Field(default=20, gt=0, description="Seconds that a download may stay silent.")
     sandbox_seconds: float = Field(
-        6, gt=0, description="Seconds that your own tokenizer, pattern or template may run. Long input gets more."
+        default=6,
+        gt=0,
+        description="Seconds that your own tokenizer, pattern or template may run. Long input gets more.",
     )
-    sandbox_megabytes: int = Field(2500, gt=0, description="The memory that it may use.")
+    sandbox_megabytes: int = Field(default=2500, gt=0, description="The memory that it may use.")
 
     @field_validator("allowed_hosts", mode="before")
     @classmethod

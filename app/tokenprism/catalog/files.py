@@ -75,7 +75,7 @@ class Files:
             (scratch / "file").replace(self.path(source))
 
     def ensure(self, source: Source, *, wait: float | None = None, retry: bool = True) -> None:
-        """Download a file if need be. After `wait` seconds, StillDownloadingError is raised and the download goes on."""
+        """Download a file if need be. After `wait` seconds this raises StillDownloadingError, and it goes on."""
         if not source.is_remote or self.has(source):
             return
         with self._lock:

@@ -130,8 +130,8 @@ def _changes(trace: _Trace, causes: Ints) -> Changes:
     dropped["start"], dropped["end"], dropped["kind"] = edges[runs], edges[runs + 1], ChangeKind.DROPPED
     dropped["cause"], dropped["at"] = why[dropped["start"]], held[starts.searchsorted(dropped["end"])]
 
-    changes = np.concatenate([new, dropped])
-    return changes[np.lexsort((changes["end"], changes["start"]))]
+    changes: Changes = np.concatenate([new, dropped])
+    return changes.take(np.lexsort((changes["end"], changes["start"])))
 
 
 def _judge_spaces(engine: Engine, source: bytes, result: Tokenization, changes: Changes) -> None:

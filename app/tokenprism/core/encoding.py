@@ -37,6 +37,13 @@ def encode(engine: Engine, text: str, parse_special: bool, size: int = PIECE_CHA
 
 def tokenize(engine: Engine, text: str, parse_special: bool, size: int = PIECE_CHARS) -> Tokenization:
     """The IDs with their spans and changes."""
+    parts = [part for _, part in tokenize_pieces(engine, text, parse_special, size)]
+    return mark_start(concatenate(parts), engine.vocabulary)
+
+
+def tokenize_pieces(
+    engine: Engine, text: str, parse_special: bool, size: int = PIECE_CHARS
+) -> list[tuple[str, Tokenization]]:
     texts = pieces(engine, text, size)
     keys = [(engine.key, piece, parse_special, i == 0) for i, piece in enumerate(texts)]
     parts = {i: part for i, key in enumerate(keys) if (part := _remembered.get(key)) is not None}
@@ -47,7 +54,7 @@ def tokenize(engine: Engine, text: str, parse_special: bool, size: int = PIECE_C
         _remembered.put(keys[i], parts[i], parts[i].memory + sys.getsizeof(texts[i]) + _ENTRY_OVERHEAD)
 
     _map(work, [i for i in range(len(texts)) if i not in parts])
-    return mark_start(concatenate([parts[i] for i in range(len(texts))]), engine.vocabulary)
+    return [(piece, parts[i]) for i, piece in enumerate(texts)]
 
 
 def tokenize_parts(engine: Engine, parts: Iterable[Part]) -> Tokenization:
@@ -55,10 +62,6 @@ def tokenize_parts(engine: Engine, parts: Iterable[Part]) -> Tokenization:
     parts = list(parts)
     text = "".join(part for part, _ in parts)
     return mark_start(align(engine, text, engine.encode_parts(parts), parse_special=True), engine.vocabulary)
-
-
-def decode(engine: Engine, ids: Ints) -> str:
-    return engine.decode(ids)
 
 
 def _map(function: Callable[[int], Result], items: Sequence[int]) -> list[Result]:

@@ -22,10 +22,14 @@ class Bpe:
     takes_whole: bool = False  # a piece that is a token is taken without merging
     scored: bool = False  # the file gives scores, and a rank is a negated score
 
+    def leaves(self, data: bytes) -> list[bytes]:
+        if self.by_bytes:
+            return [data[i : i + 1] for i in range(len(data))]
+        return [char.encode(errors="surrogateescape") for char in data.decode(errors="surrogateescape")]
+
     def merge(self, data: bytes) -> tuple[list[bytes], list[Merge]]:
         """Merge the lowest-ranked pair, leftmost first, until none is left. Gives the parts and the steps."""
-        parts = [data[i : i + 1] for i in range(len(data))] if self.by_bytes else characters(data)
-        rank, steps = self.rank, []
+        parts, rank, steps = self.leaves(data), self.rank, []
         ranks = [rank(left, right) for left, right in pairwise(parts)]
         while ranks and (best := min(ranks)) < inf:
             at = ranks.index(best)
@@ -86,7 +90,3 @@ def rank_bpe(ranks: Mapping[bytes, int], id_offset: int = 0) -> Bpe:
     """tiktoken's model, in which a pair's rank is the rank of the token that it makes."""
     ids = {token: rank + id_offset for token, rank in ranks.items()} if id_offset else ranks
     return Bpe(ids, lambda left, right: ranks.get(left + right, inf), by_bytes=True, takes_whole=True)
-
-
-def characters(data: bytes) -> list[bytes]:
-    return [char.encode(errors="surrogateescape") for char in data.decode(errors="surrogateescape")]

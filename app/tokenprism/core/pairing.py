@@ -45,4 +45,5 @@ def _skip_to_tokens(have: bytes, want: bytes, bounds: list[int]) -> Ints | None:
             return None
         shifts.append(at - start)
         at += end - start
-    return np.arange(len(want)) + np.repeat(np.array(shifts, np.int64), np.diff(bounds))
+    indices: Ints = np.arange(len(want)) + np.repeat(np.array(shifts, np.int64), np.diff(bounds))
+    return indices

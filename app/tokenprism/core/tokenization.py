@@ -33,6 +33,13 @@ class Tokenization:
         return cls(ids, bounds[:-1], bounds[1:], kinds, int(bounds[-1]))
 
     @classmethod
+    def of_ids(cls, vocabulary: Vocabulary, ids: Ints) -> Self:
+        """Any numbers as tokens, with spans in their own joined bytes."""
+        kinds = vocabulary.kinds.take(ids, mode="clip")
+        kinds[(ids < 0) | (ids >= len(vocabulary.tokens))] = Kind.UNASSIGNED
+        return cls.unchanged(ids, vocabulary.lengths.take(ids, mode="clip") * (kinds != Kind.UNASSIGNED), kinds)
+
+    @classmethod
     def marker(cls, token_id: int, kind: Kind, count: int = 1) -> Self:
         """Tokens that stand for no text."""
         nowhere = np.zeros(count, np.int32)
@@ -49,13 +56,18 @@ class Tokenization:
 
     def sizes(self, vocabulary: Vocabulary, first: int = 0, stop: int | None = None) -> Ints:
         """How many of the joined bytes each token holds."""
-        return vocabulary.lengths.take(self.ids[first:stop]) * (self.kinds[first:stop] <= Kind.SPECIAL)
+        return vocabulary.lengths.take(self.ids[first:stop], mode="clip") * (self.kinds[first:stop] <= Kind.SPECIAL)
 
     def framed(self, vocabulary: Vocabulary, *, bos: bool, eos: bool) -> "Tokenization":
         """With BOS and EOS, as far as they are asked for and the vocabulary has them."""
         before = [self.marker(vocabulary.bos, Kind.BOS)] if bos and vocabulary.bos is not None else []
         after = [self.marker(vocabulary.eos, Kind.EOS)] if eos and vocabulary.eos is not None else []
         return concatenate([*before, self, *after])
+
+    def unframed(self) -> "Tokenization":
+        first, last = Kind.BOS in self.kinds[:1].tolist(), Kind.EOS in self.kinds[-1:].tolist()
+        own = slice(first, len(self) - last)
+        return replace(self, ids=self.ids[own], starts=self.starts[own], ends=self.ends[own], kinds=self.kinds[own])
 
     def first_at(self, offset: int) -> int:
         """The index of the first token that starts at a byte offset or later."""

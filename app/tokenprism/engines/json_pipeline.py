@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from tokenprism.core import cuts
 from tokenprism.core.vocabulary import Spacing
-from tokenprism.engines.patterns import DEEPSEEK, ONIGURUMA
+from tokenprism.engines.patterns import DEEPSEEK, ONIGURUMA, protected_by
 
 Stage = dict[str, Any]
 
@@ -103,6 +103,8 @@ class Pipeline:
             if len(patterns) == 1 and patterns[0] in ONIGURUMA.values():
                 # NFC turns a few letters into a letter and a mark, which may join the punctuation after it.
                 return cuts.Cuts.sparing(cuts.BEFORE_SPACE if normalizers else cuts.AFTER_WORD, literals)
+            if not normalizers and (protected := protected_by(patterns)):
+                return cuts.Cuts.sparing(cuts.AFTER_WORD, literals, protected)
             if patterns == DEEPSEEK:
                 return cuts.Cuts.sparing(cuts.BEFORE_SPACE, literals)
         if self._merges_whole_text():

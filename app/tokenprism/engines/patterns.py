@@ -4,6 +4,9 @@ In all of them a space after other text begins a match, and nothing looks behind
 there. In all but DeepSeek's, a run of letters or digits also ends at punctuation. See core/cuts.py.
 """
 
+import re
+from collections.abc import Iterable
+
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -38,3 +41,21 @@ DEEPSEEK = (
     "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+"
     "| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
 )
+
+
+def protecting(protected: Iterable[str], pattern: str) -> tuple[str, str]:
+    """Two patterns to split by in turn, so that each protected string is a piece: the leftmost, then the longest."""
+    longest_first = sorted(protected, key=lambda token: (-len(token), token))
+    choice = "|".join("".join(rf"\x{{{ord(char):X}}}" for char in token) for token in longest_first)
+    return choice, rf"\A(?:{choice})\z|{pattern}"
+
+
+def protected_by(patterns: tuple[str, ...]) -> list[str] | None:
+    """The reverse of `protecting`, for a maker's pattern."""
+    tokens = [
+        "".join(chr(int(code, 16)) for code in re.findall(r"\\x\{([0-9A-F]{1,5})\}", escaped))
+        for escaped in patterns[0].split("|")
+    ]
+    return (
+        tokens if all(tokens) and any(protecting(tokens, known) == patterns for known in ONIGURUMA.values()) else None
+    )

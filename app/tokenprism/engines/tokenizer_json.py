@@ -109,7 +109,7 @@ class JsonEngine(Engine):
             ]
         )
         meant = np.arange(len(self.vocabulary.tokens) + len(special), dtype=np.uint32)
-        meant[[library.token_to_id(_stand_in(i)) for i in special]] = list(special)
+        meant[np.array([library.token_to_id(_stand_in(i)) for i in special], np.int64)] = list(special)
         return library, meant
 
     def encode_parts(self, parts: Iterable[Part]) -> Ints:
@@ -162,7 +162,7 @@ class JsonEngine(Engine):
         return self.pipeline.cuts(list(self._added.values()), self._spellings)
 
     @cached_property
-    def merges(self) -> list[tuple[str, str]]:
+    def merges(self) -> list[tuple[str, ...]]:
         """As the file spells them. Older files have 'a b' where newer ones have ['a', 'b']."""
         merges = msgspec.json.decode(self._file.merges)
         return [tuple(merge.split(" ")) if isinstance(merge, str) else tuple(merge) for merge in merges]

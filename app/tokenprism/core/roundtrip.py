@@ -1,0 +1,110 @@
+"""Why decode(encode(text)) is or isn't the text."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import numpy as np
+
+from tokenprism.core.changes import Cause
+from tokenprism.core.tokenization import Tokenization
+from tokenprism.core.vocabulary import Ints, Kind, Spacing, Vocabulary, decoded
+
+PLACES = 8  # linked for each cause
+
+_SENTENCES = {
+    Cause.LEADING_SPACE: "A leading space is inserted, so that the first word looks like any other.",
+    Cause.SPACE_AFTER_SPECIAL: "A space is inserted after a special token, as if a new text began there.",
+    Cause.WORD_SPACE: "A space is inserted to mark where a word starts or ends.",
+    Cause.NORMALIZATION: "Normalization rewrites or removes a character before the model sees it.",
+    Cause.LOWERCASE: "Lower-casing replaces a capital letter.",
+    Cause.WHITESPACE: "Whitespace is collapsed: it only parts words, and its kind and amount are not kept.",
+    Cause.SPACE_MARKER: "A typed ▁ is this vocabulary's own sign for a space, so it becomes one.",
+    Cause.SWALLOWED: "An added token swallows the whitespace beside it.",
+    Cause.MISSING_BYTE: "A byte that the vocabulary lacks is dropped, with no warning from the library.",
+    Cause.UNKNOWN_TOKEN: "An unknown token stands for text that the vocabulary can't spell.",
+    Cause.SKIPPED: "Text that the pattern doesn't match, or that has no token, is skipped.",
+    Cause.RESPELLED: "This string shares its ID with a token that has other bytes.",
+}
+_RESTORED = "A single space between words is dropped."
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All the changes with one cause."""
+
+    sentence: str
+    undone: bool
+    count: int
+    places: list[tuple[int, int]]
+
+
+def findings(
+    vocabulary: Vocabulary, source: bytes, tokens: Tokenization, decode: Callable[[Ints], str]
+) -> list[Finding]:
+    """What is lost or gained, then what decoding undoes. The round trip is exact if all are undone."""
+    found = [*_of_changes(tokens), *_of_decoder(vocabulary, source, tokens)]
+    if vocabulary.spacing is Spacing.UNKNOWN:
+        found = _by_decoding(vocabulary, source, tokens, decode, found)
+    return sorted(found, key=lambda finding: finding.undone)
+
+
+def _finding(sentence: str, undone: bool, starts: Ints, ends: Ints) -> Finding:
+    return Finding(
+        sentence, undone, len(starts), list(zip(starts[:PLACES].tolist(), ends[:PLACES].tolist(), strict=True))
+    )
+
+
+def _of_changes(tokens: Tokenization) -> Iterator[Finding]:
+    if not len(changes := tokens.changes):
+        return
+    groups = changes["cause"] * 2 + changes["undone"]
+    for group in np.flatnonzero(np.bincount(groups)).tolist():
+        cause, undone = Cause(group // 2), bool(group % 2)
+        sentence = _RESTORED if undone and cause is Cause.WHITESPACE else _SENTENCES[cause]
+        members = np.flatnonzero(groups == group)
+        yield _finding(sentence, undone, changes["start"][members], changes["end"][members[:PLACES]])
+
+
+def _of_decoder(vocabulary: Vocabulary, source: bytes, tokens: Tokenization) -> Iterator[Finding]:
+    if not len(tokens) or not source:
+        return
+    if vocabulary.spacing is Spacing.STRIPS_FIRST:
+        inserted = (tokens.changes["cause"][:4] == Cause.LEADING_SPACE).any()
+        if vocabulary.tokens[tokens.ids[0]].startswith(b" ") and not inserted:
+            start = int(tokens.starts[0])
+            yield Finding("Decoding strips a leading space, and this one was your own.", False, 1, [(start, start + 1)])
+    elif vocabulary.spacing is Spacing.JOINS_WORDS:
+        starts = tokens.starts[1:][~vocabulary.continues[tokens.ids[1:]]]
+        gained = starts[np.frombuffer(source, np.uint8)[starts - 1] > ord(" ")]
+        if len(gained):
+            yield _finding(
+                "Decoding puts a space between words that had none, as around punctuation.", False, gained, gained
+            )
+
+
+def _by_decoding(
+    vocabulary: Vocabulary, source: bytes, tokens: Tokenization, decode: Callable[[Ints], str], found: list[Finding]
+) -> list[Finding]:
+    """With a decoder that we don't know, its real answer overrules what the changes suggest."""
+    if decoded(vocabulary.join(tokens.ids)) is None:
+        return found
+    text = decode(tokens.ids).encode()
+    if text == source:
+        return [Finding(finding.sentence, True, finding.count, finding.places) for finding in found]
+    if all(finding.undone for finding in found):
+        at = len(commonprefix([text, source]))
+        return [*found, Finding("This tokenizer's decoder rewrites the text, first here.", False, 1, [(at, at)])]
+    return found
+
+
+def doubled(tokens: Tokenization) -> list[str]:
+    """Which of BOS and EOS is both in the text and added by request."""
+    if len(tokens) < 2:
+        return []
+    ends = (("BOS", Kind.BOS, 0, 1), ("EOS", Kind.EOS, -1, -2))
+    return [
+        name
+        for name, kind, added, typed in ends
+        if (tokens.kinds[added], tokens.kinds[typed], tokens.ids[typed]) == (kind, Kind.SPECIAL, tokens.ids[added])
+    ]
