@@ -1,0 +1,78 @@
+"""Llama 3 and Llama 4, by Meta's own ChatFormat."""
+
+import importlib
+import json
+import sys
+import threading
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tokenprism.chat.conversation import Conversation, Message
+from tokenprism.chat.prompt import Prompt, locate, section_bounds
+from tokenprism.core.errors import UserError, library_errors
+from tokenprism.core.tokenization import Tokenization
+from tokenprism.core.vocabulary import Vocabulary
+
+_WHO = "Meta's chat formatter"
+_MARKS = {
+    "llama3": (b"<|end_header_id|>\n\n", [b"<|eot_id|>", b"<|eom_id|>"]),
+    "llama4": (b"<|header_end|>\n\n", [b"<|eot|>", b"<|eom|>"]),
+}
+# Llama 4's formatter imports PyTorch, gigabytes of it, for images alone.
+_FOR_IMAGES = ("torch", "llama_models.llama4.preprocess", "llama_models.llama4.datatypes")
+_importing = threading.Lock()
+
+
+class _Absent:
+    """Stands in for a module whose names are used only in annotations and for images."""
+
+    def __init__(self, *_: Any, **__: Any) -> None: ...
+
+    def __getattr__(self, name: str) -> type:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return _Absent
+
+
+@cache
+def formatter(family: str) -> Any:
+    with _importing:
+        absent: dict[str, Any] = {name: _Absent() for name in _FOR_IMAGES if name not in sys.modules}
+        tokenizer = importlib.import_module(f"llama_models.{family}.tokenizer").Tokenizer.get_instance()
+        sys.modules.update(absent)
+        try:
+            return importlib.import_module(f"llama_models.{family}.chat_format").ChatFormat(tokenizer)
+        finally:
+            for name in absent:
+                del sys.modules[name]
+
+
+def render(family: str, vocabulary: Vocabulary, chat: Conversation) -> Prompt:
+    if chat.tools:
+        raise UserError(f"{_WHO} takes no `tools`. Remove them, or describe them in a system message.")
+    chat.refuse_extras(_WHO, also=["name"])
+    meta = formatter(family)
+    with library_errors(f"{_WHO} refuses this chat"):
+        ids = meta.encode_dialog_prompt([_raw(message) for message in chat.messages]).tokens
+    if not chat.add_generation_prompt:
+        ids = ids[: -len(meta._encode_header("assistant"))]
+    array = np.array(ids, np.uint32)
+    source, (lead, closers) = vocabulary.join(array), _MARKS[family]
+    contents = locate(source, chat, [(lead, b"<|python_tag|>")] * len(chat.messages))
+    bounds = section_bounds(source, len(chat.messages), contents, closers)
+    return Prompt(source, Tokenization.of_ids(vocabulary, array), contents, bounds)
+
+
+def _raw(message: Message) -> Any:
+    from llama_models.datatypes import RawMessage, RawTextItem, ToolCall
+
+    return RawMessage(
+        role="system" if message.role == "developer" else message.role,
+        content=message.parts[0] if len(message.parts) == 1 else [RawTextItem(text=part) for part in message.parts],
+        tool_calls=[
+            ToolCall(call_id=call.id or "", tool_name=call.name, arguments=json.loads(call.arguments or "{}"))
+            for call in message.calls
+        ],
+    )
