@@ -57,6 +57,14 @@ def result_json(head: Mapping[str, object], vocabulary: Vocabulary, result: Toke
     yield b"]}"
 
 
+def ids_json(head: Mapping[str, object], ids: Ints) -> Iterator[bytes]:
+    """The object `head`, with `ids` added."""
+    yield msgspec.json.encode(head)[:-1] + b',"ids":['
+    for at in range(0, len(ids), 8 * _SLICE):
+        yield b"," * bool(at) + msgspec.json.encode(ids[at : at + 8 * _SLICE].tolist())[1:-1]
+    yield b"]}"
+
+
 def tokens_json(vocabulary: Vocabulary, result: Tokenization) -> Iterator[bytes]:
     """The items of the list of tokens."""
     if vocabulary not in _templates:

@@ -1,0 +1,60 @@
+"""Errors as responses: JSON for programs, HTML for pages. None of them echoes the user's text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from starlette.datastructures import Headers
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.types import Scope
+
+from tokenprism.core import errors
+from tokenprism.core.errors import UserError, clip
+from tokenprism.web.templating import templates
+
+_STATUS: dict[type[UserError], int] = {
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.NameTakenError: 409,
+    errors.TooLargeError: 413,
+    errors.DownloadError: 502,
+    errors.BusyError: 503,
+    errors.StorageError: 503,
+}
+_SURROGATE = (
+    "It has a lone surrogate, half of a UTF-16 pair, which has no UTF-8 bytes. Remove it, or add its other half"
+)
+
+
+def status_of(error: UserError) -> int:
+    return next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
+
+
+def error_response(scope: Scope, error: UserError, status: int | None = None) -> Response:
+    status, headers = status or status_of(error), Headers(scope=scope)
+    extra = {"Retry-After": "2"} if status == 503 else None
+    if "hx-request" in headers:
+        return HTMLResponse(templates.get_template("_error.html").render(message=str(error)), status, extra)
+    if headers.get("accept", "").startswith("text/html") and "/tokenize" not in scope["path"]:
+        page = templates.get_template("error.html").render(message=str(error), root=scope.get("root_path", ""))
+        return HTMLResponse(page, status, extra)
+    return JSONResponse({"detail": str(error)}, status, extra)
+
+
+def invalid(problems: Sequence[Any]) -> UserError:
+    """Pydantic's findings in words, without the input that it attaches."""
+    sentences = []
+    for problem in problems[:3]:
+        where = clip(".".join(str(part) for part in problem["loc"] if part not in ("body", "query", "path")))
+        if problem["type"] == "json_invalid":
+            reason = problem["ctx"]["error"]
+            hint = (
+                _SURROGATE
+                if "surrogate" in reason or "hex escape" in reason
+                else 'Send an object such as {"text": "Hi"}'
+            )
+            sentences.append(f"The body is not valid JSON: {reason}. {hint}.")
+        elif problem["type"] == "extra_forbidden":
+            sentences.append(f"`{where}` is not a field of this request; /docs lists them.")
+        else:
+            sentences.append(f"`{where}`: {problem['msg']}." if where else f"{problem['msg']}.")
+    return UserError(" ".join(sentences))

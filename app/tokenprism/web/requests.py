@@ -1,0 +1,58 @@
+"""Reading requests strictly, and keeping their work off the event loop."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+from urllib.parse import parse_qsl
+
+from anyio import to_thread
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import ImmutableMultiDict
+from starlette.requests import Request
+
+from tokenprism.catalog.catalog import Catalog
+from tokenprism.core.errors import UserError
+from tokenprism.settings import Settings
+from tokenprism.web.errors import invalid
+
+Model = TypeVar("Model", bound=BaseModel)
+Result = TypeVar("Result")
+Fields = ImmutableMultiDict[str, str]
+
+_QUICK = 4_000  # bytes that take less time to encode than to hand to a thread
+_LONG = 200_000
+
+
+def catalog_of(request: Request) -> Catalog:
+    catalog: Catalog = request.app.state.catalog
+    return catalog
+
+
+def settings_of(request: Request) -> Settings:
+    settings: Settings = request.app.state.settings
+    return settings
+
+
+def fields_of(encoded: bytes) -> Fields:
+    """A query or a form. Starlette's own parser turns bytes that aren't UTF-8 into U+FFFD, which would be counted."""
+    try:
+        return Fields(parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=200))
+    except UnicodeDecodeError:
+        raise UserError("A field is not UTF-8, or has a lone surrogate. Percent-encode its UTF-8 bytes.") from None
+    except ValueError:
+        raise UserError("The request has over 200 fields. Percent-encode the text.") from None
+
+
+def parse_body(body: bytes, model: type[Model]) -> Model:
+    """JSON, whatever the Content-Type says, so that a bare `curl -d` works."""
+    try:
+        return model.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"), strict=True)
+    except ValidationError as error:
+        raise invalid(error.errors(include_input=False)) from None
+
+
+async def run(request: Request, work: Callable[[], Result], size: int, names: Iterable[str] | None = None) -> Result:
+    """Do work on `size` bytes. `names` are the tokenizers that it uses, if it may run at once when those are loaded."""
+    if size < _QUICK and names is not None and all(map(catalog_of(request).is_ready, names)):
+        return work()
+    # Long texts take turns, which bounds memory and leaves short ones room.
+    return await to_thread.run_sync(work, limiter=request.app.state.long_texts if size > _LONG else None)

@@ -1,0 +1,82 @@
+// The text box as a source: the exact text, where the caret is in it, and its line ends and escapes.
+
+import { escape, unescape } from "./escapes.js";
+import { ExactText } from "./exact.js";
+import { encode } from "./page.js";
+
+export class Box {
+  #escaped = false;
+
+  constructor(form, text, changed) {
+    this.area = form.elements.text;
+    this.lineEnds = form.elements.line_ends;
+    this.escapes = form.elements.escapes;
+    this.exact = new ExactText(this.area, text);
+    this.set(text);
+    this.area.addEventListener("input", () => {
+      this.#showLineEnds();
+      changed({ caret: true });
+    });
+    this.lineEnds?.addEventListener("change", () => {
+      this.exact.lineEnds = this.lineEnds.value;
+      this.#showLineEnds();
+      changed();
+    });
+    this.escapes?.addEventListener("input", () => this.set(this.get()));
+  }
+
+  get(upTo) {
+    const text = this.exact.get(upTo);
+    return this.#escaped ? unescape(text) : text;
+  }
+
+  set(text) {
+    this.#escaped = Boolean(this.escapes?.checked);
+    this.exact.set(this.#escaped ? escape(text) : text);
+    this.#showLineEnds();
+  }
+
+  #showLineEnds() {
+    if (!this.lineEnds || this.lineEnds.value === this.exact.lineEnds) return;
+    const mixed = [...this.lineEnds.options].at(-1);
+    mixed.hidden = mixed.disabled = this.exact.lineEnds !== "mixed";
+    this.lineEnds.value = this.exact.lineEnds;
+  }
+
+  get caret() {
+    return this.area.selectionDirection === "backward" ? this.area.selectionStart : this.area.selectionEnd;
+  }
+
+  byteAt(offset) {
+    return encode(this.get(offset)).length;
+  }
+
+  // The last offset in the textarea that isn't past a byte, or with `after` the first that isn't before it.
+  #offsetOf(byte, after) {
+    const value = this.area.value;
+    const units = /\\(?:[\\nrt0]|x\w\w|u\w{4}|u\{\w+\}|U\w{8})|[\ud800-\udbff][^]/g;
+    const inside = (offset) => {
+      const from = Math.max(offset - 12, 0);
+      const unit = [...value.slice(from, offset + 12).matchAll(units)]
+        .filter(([text]) => this.#escaped || text[0] !== "\\")
+        .find(({ index, 0: text }) => from + index < offset && offset < from + index + text.length);
+      return unit ? from + unit.index + (after ? 0 : unit[0].length) : offset;
+    };
+    let [low, high] = [0, value.length + 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.byteAt(inside(middle)) < byte + !after) low = middle + 1;
+      else high = middle;
+    }
+    return after ? low : low - 1;
+  }
+
+  select(start, end) {
+    const [from, to] = [this.#offsetOf(start, false), this.#offsetOf(end, true)];
+    // Focusing scrolls to a caret, but not to a selection.
+    this.area.blur();
+    this.area.setSelectionRange(from, from);
+    this.area.focus();
+    this.area.setSelectionRange(from, to);
+  }
+}

@@ -1,0 +1,89 @@
+// A textarea holds only LF. This keeps the real line ends beside it, through pastes, edits and undo.
+
+const LINE_END = /\r\n?|\n/g;
+const NAMES = { "\n": "lf", "\r\n": "crlf", "\r": "cr" };
+const count = (text) => text.split("\n").length - 1;
+
+export class ExactText {
+  #usual = "\n"; // what Enter types
+  #ends = null; // each line's end, if they are mixed
+  #before = ""; // the value before the edit under way
+  #start = Infinity; // where that edit began, if known
+  #incoming = null; // the text that it pastes or drops
+  #past = new Map();
+
+  constructor(area, text) {
+    this.area = area;
+    this.set(text);
+    area.addEventListener("paste", (event) => this.#receive(event, event.clipboardData));
+    area.addEventListener("drop", (event) => this.#receive(event, event.dataTransfer));
+    area.addEventListener("beforeinput", (event) => {
+      this.#start = area.selectionStart;
+      if (event.inputType === "insertText" && event.data?.length > 1) this.#incoming = event.data;
+    });
+    area.addEventListener("input", (event) => this.#edited(event.inputType ?? ""));
+  }
+
+  get lineEnds() {
+    return this.#ends ? "mixed" : NAMES[this.#usual];
+  }
+
+  set lineEnds(name) {
+    this.#usual = Object.keys(NAMES).find((end) => NAMES[end] === name) ?? this.#usual;
+    if (name !== "mixed") this.#ends = null;
+  }
+
+  // The text, or the part of it before an offset in the textarea.
+  get(upTo) {
+    const value = this.area.value.slice(0, upTo);
+    let line = 0;
+    if (this.#ends) return value.replace(/\n/g, () => this.#ends[line++]);
+    return this.#usual === "\n" ? value : value.replaceAll("\n", this.#usual);
+  }
+
+  set(text) {
+    if (this.area.value !== text) this.area.value = text;
+    this.#before = this.area.value;
+    this.#usual = "\n";
+    this.#past.clear();
+    this.#adopt(text.includes("\r") ? text.match(LINE_END) : []);
+  }
+
+  #adopt(ends) {
+    this.#usual = ends[0] ?? this.#usual;
+    this.#ends = ends.some((end) => end !== this.#usual) ? ends : null;
+  }
+
+  #receive(event, transfer) {
+    this.#incoming = transfer.getData("text/plain");
+    if (event.type !== "paste" || !this.#incoming.includes("\0")) return;
+    event.preventDefault(); // some browsers cut a paste short at NUL
+    this.area.setRangeText(this.#incoming.replace(LINE_END, "\n"), this.area.selectionStart, this.area.selectionEnd, "end");
+    this.area.dispatchEvent(new InputEvent("input", { bubbles: true, inputType: "insertFromPaste" }));
+  }
+
+  #edited(type) {
+    const [old, value, start] = [this.#before, this.area.value, this.#start];
+    const incoming = type.startsWith("insert") ? this.#incoming : null;
+    [this.#before, this.#start] = [value, Infinity];
+    if (type !== "deleteByDrag") this.#incoming = null;
+    const arriving = incoming?.match(LINE_END) ?? [];
+    if (!this.#ends && !this.#past.size && this.#usual === "\n" && !incoming?.includes("\r")) return;
+
+    const ends = this.#ends ?? Array(count(old)).fill(this.#usual);
+    this.#past.set(`${old.length} ${ends.length}`, this.#ends ?? this.#usual);
+    if (this.#past.size > 200) this.#past.delete(this.#past.keys().next().value);
+    const lines = count(value);
+    const remembered = type.startsWith("history") && this.#past.get(`${value.length} ${lines}`);
+    if (remembered) return this.#adopt([remembered].flat());
+    if (!value) this.#usual = "\n";
+
+    // What follows the caret is as it was, and so is what comes before the edit.
+    const caret = this.area.selectionEnd;
+    const tail = old.endsWith(value.slice(caret)) ? count(value.slice(caret)) : 0;
+    const typed = arriving.length ? caret - incoming.replace(LINE_END, "\n").length : Math.min(start, caret);
+    const head = Math.min(count(value.slice(0, Math.max(typed, 0))), ends.length - tail);
+    const fresh = Array.from({ length: lines - head - tail }, (_, i) => arriving[i] ?? this.#usual);
+    this.#adopt(ends.slice(0, head).concat(fresh, ends.slice(ends.length - tail)));
+  }
+}

@@ -1,0 +1,81 @@
+// Puts a comparison page together.
+
+import { Board } from "./board.js";
+import { Box } from "./box.js";
+import { keepDrafts, lastDraft } from "./drafts.js";
+import { acceptFiles } from "./files.js";
+import { attachInspector } from "./inspector.js";
+import { $, numbers, on, toast } from "./page.js";
+import { attachPicker } from "./picker.js";
+import { attachSharing, hasPackedText, packedText } from "./sharing.js";
+import { watchTokens } from "./tokens.js";
+
+const LOOKS = ["whitespace", "ids", "differences", "limit", "price"]; // these change no token
+
+const form = $("#view");
+const { mode, textLimit } = form.dataset;
+form.autocomplete = "off"; // the browser would restore the box without its line ends
+const given = form.elements.original ? JSON.parse(form.elements.original.value) : form.elements.text.defaultValue;
+const Source = mode === "chat" ? (await import("./chat.js")).Chat : Box;
+const source = new Source(form, given, (wish) => board.refresh(wish));
+export const board = new Board(form, source);
+
+export function setText(text) {
+  source.set(text);
+  board.viewport.scroller.scrollTop = 0;
+  board.refresh();
+}
+
+let caret = 0;
+function select(start, end) {
+  source.select(start, end);
+  caret = source.caret;
+}
+
+if (mode === "text") {
+  source.area.addEventListener("input", () => (caret = source.caret));
+  document.addEventListener("selectionchange", () => {
+    if (document.activeElement !== source.area || source.caret === caret) return;
+    const position = source.byteAt((caret = source.caret));
+    board.show({ span: [position, position] });
+  });
+}
+
+watchTokens(mode === "text" ? () => source.get() : null);
+attachInspector(board, mode === "text" ? select : null);
+attachPicker(board);
+attachSharing(board);
+acceptFiles(form, mode === "chat" ? (text) => source.paste(text) : setText);
+
+form.addEventListener("submit", (event) => event.preventDefault());
+document.addEventListener("input", ({ target }) => {
+  if (target.form !== form || !board.settings.has(target.name) || target.name === "unit") return;
+  board.refresh(target.name === "tokenizers" ? { tokenizers: [target.value] } : { look: LOOKS.includes(target.name) });
+});
+
+const go = () => $("#goto").value && board.show({ query: { unit: $("#unit").value, goto: $("#goto").value } });
+on("click", "#go", go);
+on("keydown", "#goto", (_, { key }) => key === "Enter" && go());
+on("click", "[name=retry]", () => board.refresh({ retry: true }));
+on("click", "button[data-token]", ({ dataset }) => board.show({ token: numbers(dataset.token) }));
+on("click", "[data-place]", ({ dataset }) => {
+  select(...numbers(dataset.place));
+  board.show({ span: numbers(dataset.place) });
+});
+on("click", "[data-step]", ({ dataset: { step } }) => {
+  // From the last place shown, or if that has been scrolled away, from the top of the view.
+  const stays = board.viewport.shows(board.place);
+  board.show({ query: { step, at: stays ? board.place + (step === "next") : board.viewport.anchor.position } });
+});
+
+const draft = lastDraft("given" in form.dataset || hasPackedText());
+export const isUntouched = !draft && !("given" in form.dataset) && !hasPackedText();
+if (draft) {
+  board.settings = new URLSearchParams(draft.settings);
+  setText(draft.text);
+} else if (hasPackedText()) {
+  const unpacked = packedText(mode === "chat" ? 2 * textLimit : textLimit);
+  await unpacked.then(setText, () => (setText(""), toast("This link is damaged or cut short, so its text can't be read.")));
+} else if (source.get() !== given && mode === "chat") board.refresh();
+keepDrafts(board);
+addEventListener("hashchange", () => hasPackedText() && location.reload());

@@ -1,0 +1,70 @@
+// Links, copies, downloads and printing. A link holds everything, so the server stores nothing.
+
+import { $, decode, on, request, toast } from "./page.js";
+
+const LONGEST_QUERY = 4000; // proxies refuse addresses not much longer
+
+async function pipe(blob, transform, limit = Infinity) {
+  let size = 0;
+  const bounded = new TransformStream({
+    transform(chunk, controller) {
+      if ((size += chunk.length) > limit) throw new RangeError("too large");
+      controller.enqueue(chunk);
+    },
+  });
+  return new Uint8Array(await new Response(blob.stream().pipeThrough(transform).pipeThrough(bounded)).arrayBuffer());
+}
+
+async function link(board) {
+  const [query, text] = [board.settings, board.source.get()];
+  for (const [name, value] of [...query]) if (!value || ["form", "unit"].includes(name)) query.delete(name);
+  const start = `${location.origin}${location.pathname}?${query}`;
+  const short = text.length < LONGEST_QUERY && `${start}&${new URLSearchParams({ text })}`;
+  if (short && short.length < LONGEST_QUERY) return short;
+  const packed = await pipe(new Blob([text]), new CompressionStream("deflate"));
+  if (packed.length > board.form.dataset.linkLimit) return null;
+  const base64 = btoa(Array.from(packed, (byte) => String.fromCharCode(byte)).join(""));
+  return `${start}#z=${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
+}
+
+export const hasPackedText = () => location.hash.startsWith("#z=");
+
+export async function packedText(limit) {
+  const bytes = Uint8Array.from(atob(location.hash.slice(3).replaceAll("-", "+").replaceAll("_", "/")), (char) => char.charCodeAt(0));
+  return decode(await pipe(new Blob([bytes]), new DecompressionStream("deflate"), limit));
+}
+
+async function copy(text, message) {
+  if (navigator.clipboard) await navigator.clipboard.writeText(text);
+  else {
+    // The clipboard API exists only on https and localhost.
+    const fill = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault(), event.stopPropagation());
+    addEventListener("copy", fill, { once: true, capture: true });
+    document.execCommand("copy");
+  }
+  toast(message);
+}
+
+export function attachSharing(board) {
+  const exported = (to, column = 0) =>
+    request(`live/${board.form.dataset.mode}/export?${board.settings}&to=${to}&column=${column}`, { method: "POST", body: board.source.get() });
+  const onClick = (selector, act) => on("click", selector, (button) => act(button.dataset).catch((error) => toast(error.message)));
+
+  onClick("#copy-link", async () => {
+    const address = await link(board);
+    if (address) return copy(address, "Link copied. It holds the text, and nothing is stored on the server.");
+    toast("This text is too long for a link, even compressed. Download it as one HTML file instead.");
+    $("[data-download=html]").closest("details").open = true;
+    $("[data-download=html]").focus();
+  });
+  onClick("[data-copy]", async ({ copy: to, column }) => copy(decode(await (await exported(to, column)).arrayBuffer()), "Copied."));
+  onClick("[data-download]", async ({ download: to }) => {
+    const href = URL.createObjectURL(await (await exported(to)).blob());
+    Object.assign(document.createElement("a"), { href, download: `tokens.${to}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  });
+  onClick("#print", async () => {
+    await board.drawMost();
+    print();
+  });
+}
