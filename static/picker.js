@@ -21,7 +21,11 @@ export function attachPicker(board) {
 
   on("click", "#chips [name=add]", (button) => choose([...current(), button.value]));
   on("click", "#chips [name=remove]", (button) => choose(current().filter((name) => name !== button.value)));
-  document.addEventListener("toggle", ({ target }) => target.matches(".picker[open]") && $("input", target).focus(), true);
+  on("click", ".picker:not([open]) > summary", ({ parentElement: picker }, event) => {
+    event.preventDefault(); // opened here, so that the search field has the very next key
+    picker.open = true;
+    $("input", picker).focus();
+  });
 
   on("input", ".picker input", ({ value }) => {
     const query = plain(value);

@@ -1,12 +1,16 @@
 """Real vocabularies, a real server and a real browser, shared by the whole run."""
 
 import os
+import shutil
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
+from playwright.sync_api import expect, sync_playwright
 
+from servers import Mirror, Server
 from tokenprism.catalog.catalog import Catalog
 from tokenprism.core.errors import DownloadError
 from tokenprism.settings import Settings
@@ -57,3 +61,61 @@ def need(catalog):
             unavailable(str(error))
 
     return load
+
+
+@pytest.fixture(scope="session")
+def new_home(catalog, tmp_path_factory):
+    """Makes a TOKENPRISM_HOME that shares the test run's downloads."""
+
+    def make():
+        home, downloads = tmp_path_factory.mktemp("home"), catalog.files.home / "downloads"
+        downloads.mkdir(parents=True, exist_ok=True)
+        (home / "downloads").symlink_to(downloads)
+        return home
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def server(new_home):
+    with Server(new_home()) as server:
+        yield server
+
+
+@pytest.fixture
+def mirror():
+    with Mirror() as mirror:
+        yield mirror
+        mirror.release.set()
+        mirror.shutdown()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome", os.environ.get("TEST_CHROMIUM", ""))
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        unavailable("the browser tests need Chromium: put it on PATH, or its path in TEST_CHROMIUM")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """visit("/", text="Hi") opens a page. A script error or a breach of the content policy fails the test."""
+    contexts, faults = [], []
+
+    def open_page(path="/", *, on=server, options=None, **query):
+        defaults = {"viewport": {"width": 1400, "height": 900}, "permissions": ["clipboard-read", "clipboard-write"]}
+        contexts.append(browser.new_context(**defaults | (options or {})))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        page.goto((path if "://" in path else on.url + path) + ("?" + urlencode(query, doseq=True) if query else ""))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults

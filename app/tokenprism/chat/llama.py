@@ -21,7 +21,7 @@ _MARKS = {
     "llama4": (b"<|header_end|>\n\n", [b"<|eot|>", b"<|eom|>"]),
 }
 # Llama 4's formatter imports PyTorch, gigabytes of it, for images alone.
-_FOR_IMAGES = ("torch", "llama_models.llama4.preprocess", "llama_models.llama4.datatypes")
+_FOR_IMAGES = ("torch", "llama_models.llama4.preprocess")
 _importing = threading.Lock()
 
 

@@ -131,7 +131,8 @@ def _changes(trace: _Trace, causes: Ints) -> Changes:
     dropped["cause"], dropped["at"] = why[dropped["start"]], held[starts.searchsorted(dropped["end"])]
 
     changes: Changes = np.concatenate([new, dropped])
-    return changes.take(np.lexsort((changes["end"], changes["start"])))
+    changes = changes[np.lexsort((changes["end"], changes["start"]))]
+    return changes
 
 
 def _judge_spaces(engine: Engine, source: bytes, result: Tokenization, changes: Changes) -> None:

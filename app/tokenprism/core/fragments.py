@@ -66,10 +66,18 @@ def loose_ends(data: bytes) -> tuple[bytes, bytes]:
 
 @cache
 def _characters() -> list[bytes]:
-    """Every named character beyond ASCII, with the rarely used blocks last."""
-    codes = [*range(0xA0, 0x3400), *range(0x4E00, 0xD800), *range(0x1F300, 0x1FB00), *range(0x3400, 0x4E00)]
-    codes += [*range(0xF900, 0x1F300), *range(0x1FB00, sys.maxunicode)]
-    return [chr(code).encode() for code in codes if unicodedata.category(chr(code)) not in ("Cn", "Co", "Cs")]
+    """Every assigned character beyond ASCII, the familiar ones first."""
+    chars = [
+        char for char in map(chr, range(0xA0, sys.maxunicode)) if unicodedata.category(char) not in ("Cn", "Co", "Cs")
+    ]
+    return [char.encode() for char in sorted(chars, key=lambda char: not _is_familiar(char))]
+
+
+def _is_familiar(char: str) -> bool:
+    """Alphabets, emoji, and what the national character sets of East Asia found room for."""
+    if char < "\u0f00" or "\U0001f300" <= char < "\U0001fb00":
+        return char.isprintable()
+    return char <= "\uffff" and any(char.encode(codec, "ignore") for codec in ("gb2312", "shift_jis", "johab"))
 
 
 def _completions(data: bytes) -> Iterator[bytes]:

@@ -21,6 +21,7 @@ _SCRIPTS = (
 )
 SCRIPTS = [*_SCRIPTS.split(), "Other scripts", "Digits", "Symbols", "Whitespace"]
 _SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in _SCRIPTS.split()))
+_SPACE_SPELLINGS = str.maketrans("ĠĊĉ▁", " \n\t ")
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _HEX_MARKS = re.compile(r"<?0x|\\x|[\s,:>]|^b?['\"]|['\"]$", re.IGNORECASE)
 
@@ -82,6 +83,8 @@ class Index:
         if by in ("any", "spelling"):
             # Any few letters turn up in base64, so there only a whole spelling counts unless asked for.
             add(self._spellings, query.encode(), inside=by == "spelling" or self.vocabulary.spellings is not None)
+            if self.vocabulary.spellings is None and (unspelled := query.translate(_SPACE_SPELLINGS)) != query:
+                add(self._bytes, unspelled.encode(), inside=True)  # as Hugging Face's copy of this vocabulary has it
         digits = _HEX_MARKS.sub("", query)
         if by in ("any", "hex") and re.fullmatch(r"(?:[0-9a-fA-F]{2})+", digits):
             # A bare word such as "face" is most likely not meant as hex.

@@ -173,7 +173,8 @@ def _first_difference(given: Ints, again: Ints) -> str:
     shared = min(len(given), len(again))
     at = int(np.append(np.flatnonzero(given[:shared] != again[:shared]), shared)[0])
     yours, theirs = (
-        ", ".join(map(str, ids[at : at + 4])) + ", …" * (len(ids) > at + 4) or "nothing" for ids in (given, again)
+        ", ".join(map(str, ids[at : at + 4])) + " and so on" * (len(ids) > at + 4) or "nothing"
+        for ids in (given, again)
     )
     return f"Encoding the decoded text gives other IDs. From position {at}: {theirs} in place of {yours}."
 

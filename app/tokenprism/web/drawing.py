@@ -18,7 +18,7 @@ from tokenprism.web.glyphs import glyphs, whole
 
 _COLOURS = 6
 _CONTEXT = 32  # tokens on each side, to find the graphemes that cross a window's edge
-_LONG = 22  # characters that may not fit a narrow column
+_LONG = 15  # bytes that may not fit a narrow column
 _CACHED_BYTES = 32
 _GRAPHEME = regex.compile(r"\X")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
@@ -143,7 +143,7 @@ class Painter:
             inner = _short_glyphs(data) if len(data) <= _CACHED_BYTES else glyphs(data)
         if data and self.vocabulary.continues[token_id]:
             classes += " continues"
-        if len(data) > _LONG and len(data.decode(errors="ignore")) > _LONG:
+        if len(data) > _LONG and not self._is_right_to_left(i):
             classes += " long"
         if look.content is not None and not look.content[index]:
             classes += " template"

@@ -70,7 +70,7 @@ def python_code(url: str, body: dict[str, Any]) -> str:
         "import json\nfrom urllib.request import Request, urlopen\n\n"
         f"body = {{\n{fields}}}\n"
         f"request = Request({url!r}, json.dumps(body).encode(), {{'Content-Type': 'application/json'}})\n"
-        "print(json.load(urlopen(request)))\n"
+        "print(json.dumps(json.load(urlopen(request)), indent=1))\n"
     )
 
 

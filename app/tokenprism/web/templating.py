@@ -25,7 +25,7 @@ def _money(amount: float) -> str:
 
 def _prose(message: str) -> Markup:
     """A message, with what it quotes in `backticks` set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<kbd>\1</kbd>", escape(message)))
+    return Markup(re.sub(r"`([^`]+)`", r"<kbd>\1</kbd>", str(escape(message))))
 
 
 def _tokens(ids: Sequence[int], vocabulary: Vocabulary, focus: int | None = None) -> Markup:

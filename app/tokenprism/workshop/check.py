@@ -107,7 +107,7 @@ def missing_bytes(model: Bpe) -> list[int]:
 def _missing_bytes(engine: Engine, model: Bpe) -> Iterator[Problem]:
     if not (missing := missing_bytes(model)):
         return
-    listed = ", ".join(f"{byte:02X}" for byte in missing[:24]) + (", …" if len(missing) > 24 else "")
+    listed = ", ".join(f"{byte:02X}" for byte in missing[:24]) + (" and more" if len(missing) > 24 else "")
     message = f"{len(missing)} of the 256 single bytes {'have' if len(missing) > 1 else 'has'} no token: {listed}. "
     if not (possible := set(missing) - _NEVER_IN_UTF8):
         yield Problem("missing_bytes", "remark", message + "None of them occurs in UTF-8, so no text is harmed.")

@@ -1,0 +1,125 @@
+"""Servers, clocks and tables for the benchmarks."""
+
+import http.client
+import json
+import os
+import select
+import socket
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+from platformdirs import user_cache_path
+
+HOME = user_cache_path("tokenprism-benchmarks")
+COMMAND = [sys.executable, "-m", "tokenprism", "--home", str(HOME)]
+KB, MB = 1_000, 1_000_000
+ENGINES = ("llama3", "tekken", "mistral-v1", "gpt2", "bert-base-uncased", "t5")
+
+
+class Client:
+    """One kept-alive connection. It reads an answer and doesn't parse it, so that the server is what is timed."""
+
+    def __init__(self, port):
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+
+    def call(self, path, body=None, method=None):
+        self.connection.request(method or ("POST" if body else "GET"), path, body, {"Content-Type": "application/json"})
+        self.response = self.connection.getresponse()
+        return self.response.read()
+
+    def time(self, path, fields=None):
+        body = fields and json.dumps(fields, ensure_ascii=False).encode()
+        if self.connection.sock and select.select([self.connection.sock], [], [], 0)[0]:
+            self.connection.close()  # the server has closed it
+        if self.connection.sock is None:
+            self.connection.connect()
+        start = time.perf_counter()
+        answer = self.call(path, body)
+        assert self.response.status < 300, answer[:300]
+        return (time.perf_counter() - start) * 1000
+
+
+@contextmanager
+def serving(argv, ready="/healthz"):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    process = psutil.Popen([*argv, "--port", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process.port = port
+    try:
+        for _ in range(6000):
+            with suppress(OSError, http.client.HTTPException):
+                (client := Client(port)).call(ready)
+                if client.response.status == 200:
+                    break
+            time.sleep(0.01)
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def tokenprism(*arguments, ready="/tokenize?text=a"):
+    return serving([*COMMAND, *arguments], ready)
+
+
+def megabytes(process):
+    return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / MB
+
+
+@contextmanager
+def watching_memory(process):
+    """Gives a list that fills with readings in MB."""
+    readings, done = [megabytes(process)], threading.Event()
+
+    def watch():
+        while not done.wait(0.02):
+            readings.append(process.memory_info().rss / MB)
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield readings
+    finally:
+        done.set()
+        watcher.join()
+
+
+def clock(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return (time.perf_counter() - start) * 1000
+
+
+def medians(rounds, make_input, *contenders):
+    """Each contender gets the same fresh input in each round, after one round to warm up."""
+    times = [[contender(given) for contender in contenders] for given in (make_input() for _ in range(rounds + 1))]
+    return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+
+
+def rounds_for(size):
+    return 200 if size <= KB else 15 if size <= 100 * KB else 5 if size <= MB else 1
+
+
+def label(size):
+    return f"{size // MB} MB" if size >= MB else f"{size // KB} KB"
+
+
+def ms(value):
+    return f"{value:,.0f}" if value >= 20 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
+
+
+def table(title, *heads):
+    print(f"\n### {title}\n\n| {' | '.join(heads)} |\n|{'---|' * len(heads)}", flush=True)
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def hardware():
+    return f"{os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, Python {sys.version.split()[0]}"

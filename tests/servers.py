@@ -1,0 +1,106 @@
+"""A real Tokenprism in its own process, and a local stand-in for the hosts that it downloads from."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def environment(home, **extra):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("TOKENPRISM_")}
+    return inherited | {"TOKENPRISM_HOME": str(home)} | extra
+
+
+def command(home, *arguments, **extra):
+    argv = [sys.executable, "-m", "tokenprism", *map(str, arguments)]
+    return subprocess.run(argv, env=environment(home, **extra), capture_output=True, text=True, timeout=120)
+
+
+class Server:
+    def __init__(self, home, *arguments, **extra):
+        self.home, self.port = home, free_port()
+        self.url, self.log = f"http://127.0.0.1:{self.port}", home.with_name(f"{home.name}-{self.port}.log")
+        self._argv = [sys.executable, "-m", "tokenprism", "--port", str(self.port), *arguments]
+        self._environment = environment(home, **extra)
+        self.api = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(self._argv, env=self._environment, stdout=log, stderr=log)
+        for _ in range(600):
+            with suppress(httpx.TransportError):
+                self.api.get("/healthz")
+                return self
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.02)
+        raise TimeoutError("the server didn't start")
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(20)
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.stop()
+        self.api.close()
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()[-3000:]
+
+    def result(self, text, name, **fields):
+        response = self.api.post("/tokenize", json={"text": text, "tokenizers": [name], **fields})
+        assert response.status_code == 200, response.text
+        return response.json()["results"][0]
+
+    def ids(self, text, name, **fields):
+        return self.result(text, name, detail="ids", **fields)["ids"]
+
+
+class Mirror(ThreadingHTTPServer):
+    """Serves `files` by path. `manner` is "whole", "slow", "stall", "cut" or an HTTP status."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _MirrorHandler)
+        self.url, self.files, self.manner, self.seen = f"http://127.0.0.1:{self.server_port}", {}, "whole", []
+        self.release = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+
+class _MirrorHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        mirror = self.server
+        mirror.seen.append((self.path, self.headers.get("Authorization")))
+        data, manner = mirror.files.get(self.path), mirror.manner
+        if data is None or isinstance(manner, int):
+            return self.send_error(manner if isinstance(manner, int) else 404)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        with suppress(OSError):
+            self.wfile.write(data[: len(data) // 2])
+            if manner in ("slow", "stall"):
+                mirror.release.wait(30)
+            if manner in ("whole", "slow"):
+                self.wfile.write(data[len(data) // 2 :])
+        return None
+
+    def log_message(self, *_):
+        pass
+
+
+def detail(response, status):
+    assert response.status_code == status, response.text
+    return response.json()["detail"]
