@@ -122,9 +122,9 @@ def training(client):
 
 def alone(client, url):
     table("Other features (ms)", "what", "ms")
-    queries = ["e", "the", "A6 AC", "57923", "%E9%A6%AC", "&sort=-length", "a&sort=length&kind=text"]
+    queries = ["e", "the", "A6+AC", "57923", "%E9%A6%AC", "&sort=-length", "a&sort=length&kind=text"]
     for what, path in (("API", "/tokenizers/llama4/tokens?q="), ("page", "/vocabulary?tokenizer=llama4&q=")):
-        times = [medians(5, lambda q=query: path + q.replace(" ", "+"), client.time)[0] for query in queries]
+        times = [medians(5, partial(str, path + query), client.time)[0] for query in queries]
         row(f"The slowest of {len(queries)} searches of Llama 4's 202,048 tokens, {what}", ms(max(times)))
     file = catalog.files.path(catalog.manifests["llama4"].source)
     checking = partial(httpx.post, f"{url}/tokenizers/check", files={"file": file.read_bytes()}, timeout=60)

@@ -31,7 +31,8 @@ def drop(page, data):
     script = """bytes => {
       const dataTransfer = new DataTransfer();
       dataTransfer.items.add(new File([new Uint8Array(bytes)], 'my.txt'));
-      document.querySelector('textarea').dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true, cancelable: true}));
+      const event = new DragEvent('drop', {dataTransfer, bubbles: true, cancelable: true});
+      document.querySelector('textarea').dispatchEvent(event);
     }"""
     page.evaluate(script, list(data))
 

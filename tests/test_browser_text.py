@@ -88,8 +88,9 @@ def test_arabic_stays_joined_across_tokens(visit):
       const tokens = [...document.querySelectorAll('[data-id]')].slice(1), line = tokens[0].parentElement;
       line.style.font = '40px sans-serif';
       tokens.forEach(token => token.style.font = 'inherit');
-      const width = text => line.appendChild(Object.assign(document.createElement('bdi'), {textContent: text})).offsetWidth;
-      return [tokens.reduce((sum, t) => sum + t.getBoundingClientRect().width, 0), width('مرحبا'), width([...'مرحبا'].join('\\u200c'))];
+      const add = textContent => line.appendChild(Object.assign(document.createElement('bdi'), {textContent}));
+      const drawn = tokens.reduce((sum, token) => sum + token.getBoundingClientRect().width, 0);
+      return [drawn, add('مرحبا').offsetWidth, add([...'مرحبا'].join('\\u200c')).offsetWidth];
     }""")
     drawn, joined, apart = widths
     assert abs(drawn - joined) < 2 < abs(drawn - apart)

@@ -131,8 +131,8 @@ def _changes(trace: _Trace, causes: Ints) -> Changes:
     dropped["cause"], dropped["at"] = why[dropped["start"]], held[starts.searchsorted(dropped["end"])]
 
     changes: Changes = np.concatenate([new, dropped])
-    changes = changes[np.lexsort((changes["end"], changes["start"]))]
-    return changes
+    ordered: Changes = changes[np.lexsort((changes["end"], changes["start"]))]
+    return ordered
 
 
 def _judge_spaces(engine: Engine, source: bytes, result: Tokenization, changes: Changes) -> None:

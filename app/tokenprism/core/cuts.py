@@ -7,7 +7,7 @@ from typing import Self
 
 import regex
 
-PIECE_CHARS = 16_000
+PIECE_CHARS = 10_000
 
 # Each rule matches the character just after a cut. A "prepend" character would form a grapheme with what follows.
 _AFTER_SOLID = r"(?<=[^\s\p{C}\p{Grapheme_Cluster_Break=Prepend}].)"

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +20,8 @@ from tokenprism.core.vocabulary import Ints
 
 Result = TypeVar("Result")
 
-_THREADS = min(os.cpu_count() or 1, 4)
+_HELPERS = max(min(os.cpu_count() or 1, 8) - 1, 1)
+_helpers = ThreadPoolExecutor(_HELPERS)
 _ENTRY_OVERHEAD = 1200  # the objects around a cached piece's arrays
 # Room for 10 MB of English in three columns.
 _remembered: ByteCache[Tokenization] = ByteCache(160 * MB)
@@ -65,8 +68,28 @@ def tokenize_parts(engine: Engine, parts: Iterable[Part]) -> Tokenization:
 
 
 def _map(function: Callable[[int], Result], items: Sequence[int]) -> list[Result]:
-    if len(items) < 3:
+    """The caller works too, and helpers join in if they are free. So a short text never queues behind a long one."""
+    if len(items) < 2:
         return [function(item) for item in items]
-    # A pool for each text, so that a short one never queues behind a long one's pieces.
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(function, items))
+    results: dict[int, Result] = {}
+    todo = deque(items)
+
+    def drain() -> None:
+        try:
+            while (item := _take(todo)) is not None:
+                results[item] = function(item)
+        finally:
+            todo.clear()  # after an error, the rest is of no use
+
+    helping = [_helpers.submit(drain) for _ in range(min(_HELPERS, len(items) - 1))]
+    drain()
+    for helper in helping:
+        if not helper.cancel():
+            helper.result()
+    return [results[item] for item in items]
+
+
+def _take(todo: deque[int]) -> int | None:
+    with suppress(IndexError):
+        return todo.popleft()
+    return None

@@ -76,7 +76,9 @@ def _edits(text: str, at: int, normalize: Callable[[str], str]) -> Iterator[Edit
         # BERT only pads Chinese with spaces, which leaves the character itself as it was.
         changed = {char: (to, _cause(char, to)) for char, to in table.items() if char not in (to, to.strip(" "))}
         if changed:
-            yield from (Edit(i, char, *changed[char]) for i, char in enumerate(text, at) if char in changed)
+            codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
+            places = np.isin(codes, list(map(ord, changed))).nonzero()[0].tolist()
+            yield from (Edit(at + i, text[i], *changed[text[i]]) for i in places)
         return
     for parts in _splits(text):
         if len(parts) > 1 and "".join(map(normalize, parts)) == new:

@@ -43,6 +43,18 @@ DEEPSEEK = (
 )
 
 
+def for_speed(pattern: str) -> str:
+    """A maker's pattern, regrouped so that tiktoken matches the same pieces a quarter faster.
+
+    Its matcher backtracks through each alternative unless a whole group is free of look-ahead and possessive
+    quantifiers. In these patterns nothing that follows a possessive one could match what it would give back.
+    """
+    if pattern not in PATTERNS.values():
+        return pattern
+    plain, ahead, rest = re.sub(r"(?<=[+*?}])(?<!\\p\{.\})\+", "", pattern).partition(r"|\s+(?!\S)")
+    return f"(?:{plain}){ahead}{rest}"
+
+
 def protecting(protected: Iterable[str], pattern: str) -> tuple[str, str]:
     """Two patterns to split by in turn, so that each protected string is a piece: the leftmost, then the longest."""
     longest_first = sorted(protected, key=lambda token: (-len(token), token))

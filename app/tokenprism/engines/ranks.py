@@ -10,7 +10,7 @@ from tokenprism.core.cuts import AFTER_WORD, Cuts
 from tokenprism.core.errors import UserError, clip, library_errors
 from tokenprism.core.models import Bpe, rank_bpe
 from tokenprism.core.vocabulary import Ints, Vocabulary, decoded, spaced_hex
-from tokenprism.engines.patterns import PATTERNS
+from tokenprism.engines.patterns import PATTERNS, for_speed
 from tokenprism.engines.splitting import SplittingEngine, add_literals, token_table
 
 _LONGEST_EXPLAINED = 1000  # bytes; the plain merge is quadratic
@@ -34,7 +34,9 @@ class RankEngine(SplittingEngine):
         with library_errors("tiktoken can't use this pattern"):
             # We find special tokens ourselves, but tiktoken runs half as fast with none registered.
             unused = {"<|never allowed|>": len(tokens)}
-            self._library = tiktoken.Encoding("", pat_str=self.pattern, mergeable_ranks=ranks, special_tokens=unused)
+            self._library = tiktoken.Encoding(
+                "", pat_str=for_speed(self.pattern), mergeable_ranks=ranks, special_tokens=unused
+            )
 
     def encode_stretch(self, text: str, *, at_start: bool, after: int | None) -> Ints:
         try:

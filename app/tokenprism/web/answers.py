@@ -1,6 +1,7 @@
 """The JSON answers of /tokenize and /detokenize. The work is done first, so that an error never cuts a stream short."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator
 from itertools import chain
 
 import msgspec
@@ -20,7 +21,7 @@ from tokenprism.core.vocabulary import Kind, decoded
 from tokenprism.web.schemas import DetokenizeRequest, TokenizeRequest
 from tokenprism.web.token_json import ids_json, result_json, tokens_json
 
-_STREAM_FROM = 1_000_000  # bytes of answer
+_STREAM_FROM = 3_000_000  # bytes of answer
 
 
 def json_response(chunks: Iterable[bytes]) -> Response:
@@ -28,7 +29,7 @@ def json_response(chunks: Iterable[bytes]) -> Response:
     for chunk in rest:
         first.append(chunk)
         if (size := size + len(chunk)) > _STREAM_FROM:
-            return StreamingResponse(chain([b"".join(first)], rest), media_type="application/json")
+            return StreamingResponse(_paced(chain([b"".join(first)], rest)), media_type="application/json")
     return Response(b"".join(first), media_type="application/json")
 
 
@@ -92,3 +93,10 @@ def detokenize_answer(catalog: Catalog, asked: DetokenizeRequest) -> Iterator[by
     text = None if decoded(joined) is None else tokenizer.run(decode, ids)
     head = msgspec.json.encode({"text": text, "hex": joined.hex()})
     return chain([head[:-1], b',"tokens":['], tokens_json(tokenizer.vocabulary, tokens), [b"]}"])
+
+
+async def _paced(chunks: Iterable[bytes]) -> AsyncIterator[bytes]:
+    """A chunk takes less time to make than to fetch from a thread, so it is made here, between other requests."""
+    for chunk in chunks:
+        yield chunk
+        await asyncio.sleep(0)

@@ -1,7 +1,11 @@
-"""A result as JSON, written straight from its arrays, a slice at a time."""
+"""A result as JSON, written straight from its arrays, a slice at a time.
+
+Each token's JSON is made once, with two blank fields for its span. A slice's are joined, and numpy writes
+all the numbers into the blanks at once, which is four times as fast as formatting them one by one.
+"""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -11,7 +15,38 @@ from tokenprism.core.changes import Cause, ChangeKind
 from tokenprism.core.tokenization import Tokenization
 from tokenprism.core.vocabulary import Ints, Kind, Vocabulary, decoded
 
-_SLICE = 16_384  # items; short enough that other requests get the GIL in between
+_SLICE = 8_192  # items; short enough that other requests get the GIL in between
+_TIDY_BELOW = 4_000  # items; a longer list keeps its padding, which JSON takes as whitespace
+_PAD = b"\t"  # never inside a JSON string
+_SPAN = b',"start":' + _PAD * 8 + b',"end":' + _PAD * 8 + b"}"
+_END_AT, _START_AT = -9, -24  # the blanks, from a record's end
+
+
+def _four_digits(pad: bytes) -> Ints:
+    return np.frombuffer(b"".join((b"%d" % number).rjust(4, pad) for number in range(10_000)), "<u4").astype("<u8")
+
+
+_SHORT = _four_digits(_PAD)
+_HIGH = np.append(np.frombuffer(_PAD * 4, "<u4"), _SHORT[1:])
+_LOW = np.append(_SHORT, _four_digits(b"0")) << np.uint64(32)  # from 10,000 on, with leading zeros
+
+
+def _digits(numbers: Ints) -> Ints:
+    """Each number, below 100 million, as the eight characters of one 64-bit word, padded on the left."""
+    high = numbers // 10_000
+    words: Ints = _HIGH.take(high) | _LOW.take(np.minimum(numbers, numbers - 10_000 * (high - 1)))
+    return words
+
+
+def _with_spans(records: list[bytes], sizes: Ints, starts: Ints, ends: Ints, *, first: bool, tidy: bool) -> bytes:
+    joined = bytearray().join(records)
+    words, after = np.ndarray(len(joined) - 7, "<u8", joined, strides=1), sizes.cumsum()
+    words[after + _START_AT], words[after + _END_AT] = _digits(starts), _digits(ends)
+    return bytes(memoryview(joined.translate(None, _PAD) if tidy else joined)[first:])
+
+
+def _record(fields: Mapping[str, object]) -> bytes:
+    return b"," + msgspec.json.encode(fields)[:-1] + _SPAN
 
 
 def token_fields(vocabulary: Vocabulary, token_id: int, kind: Kind | None = None) -> dict[str, object]:
@@ -23,29 +58,27 @@ def token_fields(vocabulary: Vocabulary, token_id: int, kind: Kind | None = None
     return fields | {"continues": True} if data and vocabulary.continues[token_id] else fields
 
 
-def _template(vocabulary: Vocabulary, token_id: int, kind: Kind | None = None) -> bytes:
-    first, rest = msgspec.json.encode(token_fields(vocabulary, token_id, kind)).split(b",", 1)
-    return first + b',"start":%d,"end":%d,' + rest.replace(b"%", b"%%")
-
-
-class _Templates:
-    """Each token's JSON with holes for its span, made when the token is first sent."""
+class _Records:
+    """A vocabulary's records, each made when its token is first sent."""
 
     def __init__(self, size: int) -> None:
-        self.items = np.empty(size, object)
-        self.made = np.zeros(size, np.bool_)
+        self.items, self.sizes = np.empty(size, object), np.zeros(size, np.int32)
 
-    def of(self, vocabulary: Vocabulary, ids: Ints, kinds: Ints) -> list[bytes]:
-        for token_id in set(ids[~self.made.take(ids)].tolist()):
-            self.items[token_id] = _template(vocabulary, token_id)
-            self.made[token_id] = True
-        templates: list[bytes] = self.items.take(ids).tolist()
-        for i in np.flatnonzero(kinds > Kind.SPECIAL).tolist():  # kinds that depend on the place, not the ID
-            templates[i] = _template(vocabulary, int(ids[i]), Kind(kinds[i]))
-        return templates
+    def of(self, vocabulary: Vocabulary, ids: Ints, kinds: Ints) -> tuple[list[bytes], Ints]:
+        for token_id in set(ids[self.sizes.take(ids) == 0].tolist()):
+            self.items[token_id] = record = _record(token_fields(vocabulary, token_id))
+            self.sizes[token_id] = len(record)
+        records, sizes = self.items.take(ids).tolist(), self.sizes.take(ids)
+        # These kinds depend on the token's place, not on its ID.
+        made: dict[tuple[int, int], bytes] = {}
+        places = (kinds > Kind.SPECIAL.value).nonzero()[0]
+        for i, key in zip(places.tolist(), zip(ids[places].tolist(), kinds[places].tolist(), strict=True), strict=True):
+            records[i] = made[key] = made.get(key) or _record(token_fields(vocabulary, key[0], Kind(key[1])))
+            sizes[i] = len(records[i])
+        return records, sizes
 
 
-_templates: WeakKeyDictionary[Vocabulary, _Templates] = WeakKeyDictionary()
+_records: WeakKeyDictionary[Vocabulary, _Records] = WeakKeyDictionary()
 
 
 def result_json(head: Mapping[str, object], vocabulary: Vocabulary, result: Tokenization) -> Iterator[bytes]:
@@ -60,34 +93,38 @@ def result_json(head: Mapping[str, object], vocabulary: Vocabulary, result: Toke
 def ids_json(head: Mapping[str, object], ids: Ints) -> Iterator[bytes]:
     """The object `head`, with `ids` added."""
     yield msgspec.json.encode(head)[:-1] + b',"ids":['
-    for at in range(0, len(ids), 8 * _SLICE):
-        yield b"," * bool(at) + msgspec.json.encode(ids[at : at + 8 * _SLICE].tolist())[1:-1]
+    for at in range(0, len(ids), 16 * _SLICE):
+        words = _digits(ids[at : at + 16 * _SLICE].astype(np.int32))
+        words.view(np.uint8)[0 if at else 8 :: 8] = ord(",")  # an ID has at most seven digits
+        yield words.tobytes().translate(None, _PAD)
     yield b"]}"
 
 
 def tokens_json(vocabulary: Vocabulary, result: Tokenization) -> Iterator[bytes]:
     """The items of the list of tokens."""
-    if vocabulary not in _templates:
-        _templates[vocabulary] = _Templates(len(vocabulary.tokens))
+    if (known := _records.get(vocabulary)) is None:
+        known = _records[vocabulary] = _Records(len(vocabulary.tokens))
     for at in range(0, len(result), _SLICE):
         part = slice(at, at + _SLICE)
-        templates = _templates[vocabulary].of(vocabulary, result.ids[part], result.kinds[part])
-        spans = np.empty(2 * len(templates), np.int32)
-        spans[::2], spans[1::2] = result.starts[part], result.ends[part]
-        yield b",".join([b"", *templates] if at else templates) % tuple(spans.tolist())
-
-
-@cache
-def _change_template(kind: int, cause: int, undone: bool) -> bytes:
-    words = ChangeKind(kind).name.lower(), Cause(cause).name.lower(), str(undone).lower()
-    return ('{"kind":"%s","start":%%d,"end":%%d,"hex":"%%b","cause":"%s","undone":%s}' % words).encode()  # noqa: UP031
+        records, sizes = known.of(vocabulary, result.ids[part], result.kinds[part])
+        yield _with_spans(
+            records, sizes, result.starts[part], result.ends[part], first=not at, tidy=len(result) < _TIDY_BELOW
+        )
 
 
 def _changes_json(result: Tokenization) -> Iterator[bytes]:
-    digits, offset = result.new_bytes.hex().encode(), 0
-    for at in range(0, len(result.changes), _SLICE // 2):
-        items = [b""] if at else []
-        for start, end, _, size, kind, cause, undone in result.changes[at : at + _SLICE // 2].tolist():
-            items.append(_change_template(kind, cause, undone) % (start, end, digits[offset : offset + 2 * size]))
-            offset += 2 * size
-        yield b",".join(items)
+    @lru_cache(4096)
+    def record(kind: int, cause: int, undone: bool, new: bytes) -> bytes:
+        names = {"kind": ChangeKind(kind).name.lower(), "cause": Cause(cause).name.lower()}
+        return _record({**names, "hex": new.hex(), "undone": undone})
+
+    offset = 0
+    for at in range(0, len(result.changes), _SLICE):
+        part = result.changes[at : at + _SLICE]
+        bounds = np.append(offset, offset + part["size"].cumsum()).tolist()
+        new = map(result.new_bytes.__getitem__, map(slice, bounds, bounds[1:]))
+        records = list(map(record, part["kind"].tolist(), part["cause"].tolist(), part["undone"].tolist(), new))
+        sizes, offset = np.fromiter(map(len, records), np.int32), bounds[-1]
+        yield _with_spans(
+            records, sizes, part["start"], part["end"], first=not at, tidy=len(result.changes) < _TIDY_BELOW
+        )
