@@ -1,7 +1,7 @@
 // Keeps the board in step with its source. One request is in flight at a time, and the next one
 // reads the source as it is by then, so no keystroke is lost and no stale work queues up.
 
-import { $, $$, numbers, showError } from "./page.js";
+import { $, $$, asBody, numbers, showError } from "./page.js";
 import { light, spanOf, tokenAt, tokenNear } from "./tokens.js";
 import { Viewport } from "./viewport.js";
 
@@ -19,7 +19,11 @@ export class Board extends EventTarget {
     super();
     Object.assign(this, { form, source, alert: $("#alert"), element: $("#board") });
     this.alert.addEventListener("htmx:before:request", ({ detail }) => this.#prepare(detail.ctx.request));
-    this.alert.addEventListener("htmx:before:swap", () => (this.#asked.anchor = this.viewport.anchor));
+    this.alert.addEventListener("htmx:before:swap", ({ detail }) => {
+      this.#asked.anchor = this.viewport.anchor;
+      // Most of what is drawn outlives a keystroke, and what stays in the page needn't be laid out or painted again.
+      if (this.#asked.caret) for (const task of detail.tasks) if (task.type === "partial") task.swapSpec.style = "innerMorph";
+    });
     this.alert.addEventListener("htmx:after:swap", ({ detail }) => this.#answered(detail.ctx.response.status));
     this.alert.addEventListener("htmx:error", () => this.#offline());
     for (const [target, type] of [[this.viewport.scroller, "scroll"], [window, "resize"]]) {
@@ -89,8 +93,9 @@ export class Board extends EventTarget {
     for (const name in flags) if (flags[name]) query.set(name, 1);
     for (const [name, value] of Object.entries(this.#where(wish))) query.set(name, value);
     request.action += `?${query}`;
-    request.body = this.source.get();
-    wish.broken = !request.body.isWellFormed();
+    const text = this.source.get();
+    request.body = asBody(text);
+    wish.broken = !text.isWellFormed();
   }
 
   // Few rows while typing, where each costs time. More while scrolling.

@@ -2,10 +2,10 @@
 
 import { escape, unescape } from "./escapes.js";
 import { ExactText } from "./exact.js";
-import { encode } from "./page.js";
 
 export class Box {
   #escaped = false;
+  #scratch = new Uint8Array();
 
   constructor(form, text, changed) {
     this.area = form.elements.text;
@@ -48,7 +48,9 @@ export class Box {
   }
 
   byteAt(offset) {
-    return encode(this.get(offset)).length;
+    const text = this.get(offset);
+    if (this.#scratch.length < 3 * text.length) this.#scratch = new Uint8Array(4 * text.length);
+    return new TextEncoder().encodeInto(text, this.#scratch).written;
   }
 
   // The last offset in the textarea that isn't past a byte, or with `after` the first that isn't before it.

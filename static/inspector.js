@@ -1,6 +1,6 @@
 // Choosing a token, by pointer or keyboard, and asking the server about it.
 
-import { $, numbers, on, showError } from "./page.js";
+import { $, asBody, numbers, on, showError } from "./page.js";
 import { columns, placeOf, spanOf, tokenAt, tokenNear, tokensIn } from "./tokens.js";
 
 export function attachInspector(board, select) {
@@ -30,21 +30,18 @@ export function attachInspector(board, select) {
     if (!chosen) return event.preventDefault();
     const { request } = event.detail.ctx;
     request.action += `?${board.settings}&column=${chosen[0]}&index=${chosen[1]}`;
-    request.body = board.source.get();
+    request.body = asBody(board.source.get());
   });
   panel.addEventListener("htmx:before:swap", (event) => chosen || event.preventDefault());
   panel.addEventListener("htmx:error", () => showError(panel, "The server can't be reached."));
 
-  // One stop for Tab in each column; the arrow keys do the rest.
   function afterDrawing() {
-    for (const column of columns()) column.querySelector("[data-id]")?.setAttribute("tabindex", 0);
     if (focused && document.activeElement === document.body) tokenAt(...focused)?.focus({ preventScroll: true });
     mark();
   }
   board.addEventListener("drawn", afterDrawing);
   board.addEventListener("change", ({ detail }) => detail.look || close());
   document.addEventListener("focusin", ({ target }) => (focused = target.matches("#rows [data-id]") ? placeOf(target) : null));
-  afterDrawing();
 
   on("click", "#rows [data-id]", (token) => getSelection().isCollapsed && inspect(token));
   on("dblclick", "#rows [data-id]", (token) => select?.(...spanOf(token)));

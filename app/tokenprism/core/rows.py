@@ -11,11 +11,13 @@ from itertools import islice
 import numpy as np
 
 from tokenprism.core.tokenization import Tokenization
-from tokenprism.core.vocabulary import Ints
+from tokenprism.core.vocabulary import Ints, Kind
 
 ROW_BYTES = 400  # and up to twice that, for the last row of a section
 MOST_TOKENS = 9_000  # in one window, over all columns
 MOST_ROWS = 2_000
+_HEX_WIDTH = 5  # characters' worth of room that a hex token takes, with what is written above it
+_ROW_PADDING = 0.4  # lines
 _LOOK_BACK = 40  # bytes, for a space to break a long line at
 
 
@@ -36,7 +38,7 @@ class Row:
     end: int
     spans: list[tuple[int, int]]  # for each side, in its source
     tokens: list[range]  # for each side
-    characters: int
+    characters: int  # about how wide its widest cell is
 
 
 def line_bounds(source: bytes) -> Ints:
@@ -70,7 +72,8 @@ class Rows:
             end = high if last_part else _break_before(side.source, low + (part + 1) * ROW_BYTES, high)
             spans.append((start, end))
             tokens.append(range(side.tokens.first_at(start), len(side.tokens) if last else side.tokens.first_at(end)))
-            characters = max(characters, len(side.source[start:end].decode(errors="ignore")))
+            as_hex = side.tokens.kinds[tokens[-1].start : tokens[-1].stop].tolist().count(Kind.BYTES)
+            characters = max(characters, len(side.source[start:end].decode(errors="ignore")) + _HEX_WIDTH * as_hex)
         start = int(self.positions[section]) + part * ROW_BYTES
         end = int(self.positions[section + 1]) if last_part else start + ROW_BYTES
         return Row(section, part, start, end, spans, tokens, characters)
@@ -94,7 +97,7 @@ class Rows:
         rows = [next(later)]
         tokens = sum(map(len, rows[0].tokens))
 
-        def take(source: Iterator[Row], lines: int, share: float) -> int:
+        def take(source: Iterator[Row], lines: float, share: float) -> float:
             """Add rows until so many lines are filled, and give the lines left over at the text's edge."""
             nonlocal tokens
             while lines > 0 and tokens < MOST_TOKENS * share and (row := next(source, None)):
@@ -102,7 +105,7 @@ class Rows:
                 if tokens > MOST_TOKENS or len(rows) >= MOST_ROWS:
                     return 0
                 rows.append(row)
-                lines -= 1 + row.characters // width
+                lines -= 1 + _ROW_PADDING + row.characters // width
             return max(lines, 0)
 
         spare = take(earlier, above, above / (above + below))

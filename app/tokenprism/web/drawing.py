@@ -61,7 +61,7 @@ class Painter:
     """Draws a run of tokens. Offsets called `at` are in the joined bytes of that run and its context."""
 
     def __init__(self, vocabulary: Vocabulary, side: Side, look: Look, tokens: range, span: tuple[int, int]) -> None:
-        self.vocabulary, self.source, self.look = vocabulary, side.source, look
+        self.vocabulary, self.source, self.look, self.tokens = vocabulary, side.source, look, tokens
         result = side.tokens
         self.first = first = max(tokens.start - _CONTEXT, 0)
         part = slice(first, tokens.stop + _CONTEXT)
@@ -159,7 +159,8 @@ class Painter:
         if look.ids:
             inner = f"<bdi>{inner}</bdi><small>{shown_id}</small>"
         start, end = self.shared[i]
-        attributes = f'class="{classes}" data-id="{shown_id}" data-s="{start}" data-e="{end}" tabindex="-1"'
+        tab = 0 if index == self.tokens.start else -1  # Tab stops once in a column, and the arrow keys do the rest
+        attributes = f'class="{classes}" data-id="{shown_id}" data-s="{start}" data-e="{end}" tabindex="{tab}"'
         return f"{direction}<span {attributes}>{inner}</span>{direction}"
 
     def _without_bytes(self, i: int) -> str:
