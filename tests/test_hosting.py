@@ -8,9 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+from playwright.sync_api import expect
+
 from conftest import unavailable
 from pages import BOX, copied, expect_counts, from_export_menu
-from playwright.sync_api import expect
 from servers import Server, detail, free_port
 from vocabularies import tiny_json
 
@@ -52,7 +53,12 @@ def test_under_a_prefix_everything_reads_and_nothing_writes(new_home, tmp_path, 
         page.locator("[data-id]").first.click()
         page.get_by_role("link", name="3923").first.click()
         expect(page.locator("h1")).to_contain_text("Token 3923")
-        for name, shown in (("Chat", "#messages li"), ("Vocabulary", "tbody tr"), ("Workshop", ".notice"), ("API", ".opblock")):
+        for name, shown in (
+            ("Chat", "#messages li"),
+            ("Vocabulary", "tbody tr"),
+            ("Workshop", ".notice"),
+            ("API", ".opblock"),
+        ):
             page.get_by_role("link", name=name, exact=True).click()
             expect(page.locator(shown).first).to_be_visible()
         assert not failed

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
@@ -27,6 +26,7 @@ from tokenprism.settings import Settings
 from tokenprism.web import api, pages, vocabulary_pages, workshop_api, workshop_pages
 from tokenprism.web.errors import error_response, invalid
 from tokenprism.web.guards import Guard
+from tokenprism.web.requests import Lanes
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -36,7 +36,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.long_texts = CapacityLimiter(2)
+        app.state.lanes = Lanes()
         threading.Thread(target=_load_defaults, args=(catalog,), daemon=True).start()
         yield
         catalog.sandbox.close()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 from urllib.parse import parse_qsl
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
@@ -20,6 +20,11 @@ Fields = ImmutableMultiDict[str, str]
 
 _QUICK = 4_000  # bytes that take less time to encode than to hand to a thread
 _LONG = 200_000
+
+
+class Lanes:
+    def __init__(self) -> None:
+        self.medium, self.long = CapacityLimiter(3), CapacityLimiter(2)
 
 
 def catalog_of(request: Request) -> Catalog:
@@ -51,8 +56,10 @@ def parse_body(body: bytes, model: type[Model]) -> Model:
 
 
 async def run(request: Request, work: Callable[[], Result], size: int, names: Iterable[str] | None = None) -> Result:
-    """Do work on `size` bytes. `names` are the tokenizers that it uses, if it may run at once when those are loaded."""
-    if size < _QUICK and names is not None and all(map(catalog_of(request).is_ready, names)):
+    """Do work on `size` bytes. Give `names` if it waits for nothing once those tokenizers are loaded."""
+    waits = names is None or not all(map(catalog_of(request).is_ready, names))
+    if size < _QUICK and not waits:
         return work()
-    # Long texts take turns, which bounds memory and leaves short ones room.
-    return await to_thread.run_sync(work, limiter=request.app.state.long_texts if size > _LONG else None)
+    # Texts take turns with others of their size. That bounds memory, and leaves the shorter ones room.
+    lanes: Lanes = request.app.state.lanes
+    return await to_thread.run_sync(work, limiter=lanes.long if size > _LONG else None if waits else lanes.medium)

@@ -1,0 +1,94 @@
+"""Each parser of ours, and each page, on mangled input. A UserError or a 4xx is fine; anything else is a fault."""
+
+import json
+from contextlib import suppress
+from urllib.parse import urlencode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from texts import texts
+from tokenprism.chat.conversation import read_pasted
+from tokenprism.core.errors import UserError
+from tokenprism.core.id_list import parse_ids
+from tokenprism.web.line_ends import meant_text
+from tokenprism.workshop.check import check
+from tokenprism.workshop.draft import Upload, named_pattern, read_upload
+from tokenprism.workshop.hub import hub_id
+from tokenprism.workshop.typed import read_rank_file, read_special_tokens, read_token_list, read_typed_vocabulary
+from vocabularies import QUOTE, rank_file, tiny_json
+
+pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")
+
+SYNTAX = [*"[]{}(),;:='\"\\#`.-+ \t\r\n01a٣²", "...", "12", "9" * 20, "YQ==", "b'", "tensor(", "\\ud800", "null", "1e9"]
+CHAT = ['"messages"', '"role"', '"user"', '"content"', '"tool_calls"', '"tools"', '"function"', '"system"']
+mangled = st.lists(st.one_of(st.sampled_from(SYNTAX), st.sampled_from(SYNTAX + CHAT), texts), max_size=14).map("".join)
+
+KEYS = ["role", "content", "type", "text", "name", "function", "arguments", "tool_calls", "tool_call_id", "id"]
+KEYS += ["parameters", "properties", "enum", "description"]
+values = st.recursive(
+    st.sampled_from([None, True, 0, 1.5, 10**30, "", "user", "assistant", "tool", "text", "{}", "abcdefghi", "<s>"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
+    max_leaves=8,
+)
+functions = st.fixed_dictionaries({"name": st.just("f")}, optional=dict.fromkeys(KEYS[6:], values))
+calls = st.lists(st.fixed_dictionaries({"function": functions}, optional={"id": values, "type": values}), max_size=2)
+messages = st.fixed_dictionaries(
+    {"role": st.sampled_from(["system", "user", "assistant", "tool"])},
+    optional={"content": texts | values, "tool_calls": calls, "name": values, "tool_call_id": values},
+)
+
+PARSERS = {
+    "ids": parse_ids,
+    "request": read_pasted,
+    "rank file": read_rank_file,
+    "vocabulary": read_typed_vocabulary,
+    "special tokens": lambda text: read_special_tokens(text, 5),
+    "token list": read_token_list,
+    "pattern": named_pattern,
+    "hub id": hub_id,
+    "line ends": lambda text: meant_text(text, "mixed", text[::-1]),
+}
+
+
+@pytest.mark.parametrize("name", PARSERS)
+@given(text=mangled)
+def test_text_parsers_raise_only_user_errors(name, text):
+    with suppress(UserError):
+        PARSERS[name](text)
+
+
+@given(st.sampled_from([rank_file(QUOTE), tiny_json()]), st.integers(0, 400), st.integers(0, 6), mangled)
+def test_damaged_files_raise_only_user_errors(file, at, gone, text):
+    with suppress(UserError):
+        check(read_upload(Upload(file[:at] + text.encode()[:8] + file[at + gone :], pattern="cl100k")))
+
+
+@given(st.lists(messages, min_size=1, max_size=4), st.none() | calls)
+def test_no_chat_is_a_500(server, catalog, messages, tools):
+    names = ["llama3", "llama4", "mistral-v1", "tekken", "cl100k_base", "smollm2", "o200k_harmony"]
+    here = ",".join(name for name in names if catalog.entry(name).available)
+    body = json.dumps({"messages": messages, "tools": tools})
+    assert server.api.post(f"/live/chat/board?tokenizers={here}&differences=on&limit=3", content=body).status_code < 500
+
+
+SETTINGS = ["at", "above", "below", "width", "goto", "unit", "step", "limit", "price", "page", "line_ends", "original"]
+SETTINGS += ["differences", "bos_eos", "ids", "add", "remove", "form", "column", "index", "q", "offset", "script"]
+numbers = st.sampled_from(["0", "1", "2", "-1", "99", "2147483647", "1e99", "1e-99", "0.5", "on", "next", "previous"])
+
+
+@given(
+    st.sampled_from(["/", "/chat", "/decode", "/workshop", "/vocabulary", "board", "inspect", "export"]),
+    st.sampled_from(["text", "decode"]),
+    st.dictionaries(st.sampled_from(SETTINGS), numbers | numbers | mangled, max_size=6),
+    mangled | st.lists(st.integers(-200, 101_000)).map(str),
+    st.sampled_from(["ids", "text", "curl", "python", "json", "csv", "html"]),
+)
+def test_no_page_is_a_500(server, path, mode, settings, text, to):
+    if path.startswith("/"):
+        response = server.api.get(f"{path}?{urlencode(settings | {'text': text})}")
+    else:
+        query = urlencode({"column": 0, "index": 0, "to": to, "differences": "on"} | settings)
+        response = server.api.post(f"/live/{mode}/{path}?{query}", content=text.encode())
+    assert response.status_code < 500
