@@ -62,6 +62,8 @@ def test_ids_as_people_have_them(pasted):
         ("[1, None]", "`None` at position 1"),
         ("128,000", "thousands"),
         ("18,630 57,923", "thousands"),
+        ("9 906;1917;13", "thousands"),
+        ("#N/A,1,2\n3,4,5", "`#N/A` at position 0"),
         ("9" * 30, "not an ID"),
     ],
 )

@@ -1,6 +1,5 @@
 """`tokenprism list` and `tokenprism add`."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,11 +55,12 @@ def add(settings: Settings, source: str, name: str | None, pattern: str, special
 
 
 def _in_catalogue(catalog: Catalog, name: str) -> Manifest | None:
-    if "/" not in name:
-        return catalog.resolve(name)  # a mistyped name gets suggestions, not a search of the Hub
-    with suppress(NotFoundError):
+    try:
         return catalog.resolve(name)
-    return None
+    except NotFoundError as error:
+        if "/" in name:
+            return None
+        raise NotFoundError(f"{error} No file has that name either, and a Hugging Face id is owner/name.") from None
 
 
 def _read(path: Path, upload: Upload) -> tuple[Upload, str]:

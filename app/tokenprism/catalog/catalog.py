@@ -78,7 +78,9 @@ class Catalog:
                 return found
         known = [*self.manifests, *own, *(model for manifest in self.manifests.values() for model in manifest.models)]
         near = get_close_matches(name[:100].lower(), known)
-        advice = f"Did you mean {' or '.join(near)}?" if near else "GET /tokenizers lists the names."
+        advice = (
+            f"Did you mean {' or '.join(near)}?" if near else "GET /tokenizers and `tokenprism list` give the names."
+        )
         if "/" in name:
             advice += " A Hugging Face id must be added first: in the Workshop, or with `tokenprism add`."
         raise NotFoundError(f"There is no tokenizer named '{clip(name)}'. {advice}")

@@ -16,6 +16,7 @@ _LABEL = re.compile(r"[^\W\d][^:=\n]*+(?::(?!\S)|=)")
 _SEPARATORS = str.maketrans(",;|\"'", "     ")
 _ITEM = re.compile(r"[-+]?[0-9]{1,18}(?:\.0?)?")
 _THOUSANDS = re.compile(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?!,?\d)")
+_SPACED = re.compile(r"\b[1-9]\d{0,2}[ \xa0\u202f]\d{3}\b")
 _LETTER, _DIGIT = re.compile(r"[^\W\d]"), re.compile(r"\d")
 
 
@@ -23,7 +24,7 @@ def parse_ids(text: str) -> Ints:
     """`tensor([[1, 2]], device='cuda:0')` -> [1, 2]"""
     text = text.replace("\ufeff", "").replace("−", "-").replace("，", ",").replace("\r\n", "\n").replace("\r", "\n")
     text = _STRING.sub(lambda match: match[0] if _QUOTED_NUMBERS.fullmatch(match[0]) else " s ", text)
-    text = re.sub(r"(?m)^[ \t]*+(?:```|#).*", "", _SCALAR.sub(r"\1", text) if "(" in text else text)
+    text = re.sub(r"(?m)^[ \t]*+(?:```|#+ ).*", "", _SCALAR.sub(r"\1", text) if "(" in text else text)
     if "..." in text or "…" in text:
         raise UserError("The list has a `...`, so a shortened print left IDs out. Print it whole, with `.tolist()`.")
     if text.count("[") != text.count("]"):
@@ -71,9 +72,10 @@ def _without_title(text: str) -> str:
 
 def _numbers(text: str) -> Ints:
     items = text.translate(_SEPARATORS).split()
-    thousands = _THOUSANDS.search(text)
-    if thousands and len(items) > 2 and not re.search(r"\d,\d{1,2}\b|\d,\d{4}|\d{4},\d", text):
-        raise UserError(f"{thousands[0]} could be one ID or two. Take out thousands separators, or put each ID apart.")
+    if len(items) > 2 and (grouped := _grouped(text)):
+        raise UserError(
+            f"`{grouped}` could be one ID or two. Take out thousands separators, or use just one separator."
+        )
     for position, item in enumerate(items):
         if item.isdecimal() and item.isascii() and len(item) < 19 and (item[0] != "0" or item == "0"):
             continue
@@ -83,3 +85,12 @@ def _numbers(text: str) -> Ints:
             raise UserError(f"`{item}` at position {position} starts with 0. Take out any thousands separators.")
         items[position] = item.partition(".")[0]
     return np.fromiter(map(int, items), np.int64, len(items))
+
+
+def _grouped(text: str) -> str | None:
+    """A number such as 18,630 or 18 630 in a list that another separator divides."""
+    if (commas := _THOUSANDS.search(text)) and not re.search(r"\d,\d{1,2}\b|\d,\d{4}|\d{4},\d", text):
+        return commas[0]
+    cells = [cell.strip() for cell in re.split(r"[,;\t\n]", text)] if _SPACED.search(text) else []
+    with_spaces = [cell for cell in cells if len(cell.split()) > 1]
+    return with_spaces[0] if with_spaces and all(map(_SPACED.fullmatch, with_spaces)) else None

@@ -90,7 +90,7 @@ def read_upload(upload: Upload) -> Draft:
 
 def _config(upload: Upload) -> dict[str, Any]:
     what = "The config"
-    config = parse_json(read_text(upload.config, what=what), what) if upload.config else {}
+    config = parse_json(read_text(upload.config, what=what), what) if upload.config is not None else {}
     if not isinstance(config, dict) or "model" in config or "architectures" in config:
         raise UserError("The config is not a tokenizer_config.json. Bring that file, or leave the config out.")
     if upload.template:

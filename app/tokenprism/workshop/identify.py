@@ -49,6 +49,8 @@ def parse_json(text: str, what: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
+        if not text.strip():
+            raise UserError(f"{what} is empty.") from None
         if (
             error.msg.startswith("Unterminated")
             or not text.rstrip().endswith(("}", "]"))
