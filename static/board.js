@@ -124,7 +124,8 @@ export class Board extends EventTarget {
     this.viewport.read();
     if (!this.viewport.isWhole || wish.anchor.position) this.viewport.anchor = wish.anchor;
     this.dispatchEvent(new CustomEvent("drawn", { detail: wish }));
-    if (wish.jump) this.#arrive(wish.jump);
+    const landed = this.viewport.rows.dataset.token; // the nearest token that there is
+    if (wish.jump) this.#arrive({ ...wish.jump, token: landed && numbers(landed) });
     else if (wish.position !== undefined) this.#reveal(wish.position);
     wish.most?.();
     this.#poll();
@@ -138,10 +139,8 @@ export class Board extends EventTarget {
   }
 
   #arrive(jump) {
-    const marks = this.viewport.rows.dataset;
-    const place = jump.token ?? (jump.query && marks.token && numbers(marks.token));
-    const token = place && tokenAt(...place);
-    const position = jump.span?.[0] ?? Number(marks.target);
+    const token = jump.token && tokenAt(...jump.token);
+    const position = jump.span?.[0] ?? Number(this.viewport.rows.dataset.target);
     if (token) {
       this.viewport.reveal(token, !jump.focus);
       light(...spanOf(token));

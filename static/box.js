@@ -56,10 +56,10 @@ export class Box {
   // The last offset in the textarea that isn't past a byte, or with `after` the first that isn't before it.
   #offsetOf(byte, after) {
     const value = this.area.value;
-    const units = /\\(?:[\\nrt0]|x\w\w|u\w{4}|u\{\w+\}|U\w{8})|[\ud800-\udbff][^]/g;
+    const units = /\\(?:[\\nrt0]|x\w\w(?:\\x[89ab]\w)*|u\w{4}|u\{\w+\}|U\w{8})|[\ud800-\udbff][^]/gi;
     const inside = (offset) => {
-      const from = Math.max(offset - 12, 0);
-      const unit = [...value.slice(from, offset + 12).matchAll(units)]
+      const from = Math.max(offset - 16, 0);
+      const unit = [...value.slice(from, offset + 16).matchAll(units)]
         .filter(([text]) => this.#escaped || text[0] !== "\\")
         .find(({ index, 0: text }) => from + index < offset && offset < from + index + text.length);
       return unit ? from + unit.index + (after ? 0 : unit[0].length) : offset;

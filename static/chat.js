@@ -23,6 +23,7 @@ function parsed(text) {
   }
 }
 const typed = (value, indent) => (typeof value === "string" ? value : JSON.stringify(value, null, indent));
+const counted = ({ length }, noun) => `${length} ${noun}${length === 1 ? "" : "s"}`;
 const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
 
 export class Chat {
@@ -34,7 +35,7 @@ export class Chat {
     $("#generation").addEventListener("input", ({ target }) => this.#edit(() => (this.chat.add_generation_prompt = target.checked)));
     $("#tools").addEventListener("input", ({ target }) => this.#edit(() => (this.chat.tools = target.value.trim() ? parsed(target.value) : undefined)));
     $("#add-tool").addEventListener("click", () => {
-      if (typeof this.chat.tools !== "string") this.#rebuild(() => (this.chat.tools = [...(this.chat.tools ?? []), TOOL]));
+      if (typeof this.chat.tools !== "string") this.#rebuild(() => (this.chat.tools = [this.chat.tools ?? [], TOOL].flat()));
     });
     $("#paste").addEventListener("input", ({ target }) => target.value.trim() && this.paste(target.value));
     on("click", "[data-add]", ({ dataset }) => this.#add(dataset.add));
@@ -61,8 +62,9 @@ export class Chat {
       const { chat, uncounted } = await (await request("live/messages", { method: "POST", body: text })).json();
       if (turn !== this.pasting) return;
       this.#rebuild(() => Object.assign(this.chat, chat));
+      $("#paste").value = ""; // or a later key in it would undo the edits made since
       const left = uncounted.length ? ` Not counted, because their tokens aren't published: ${uncounted.join(", ")}.` : "";
-      Object.assign(note, { textContent: `Read ${chat.messages.length} messages and ${chat.tools.length} tools.${left}`, className: left ? "warn" : "good" });
+      Object.assign(note, { textContent: `Read ${counted(chat.messages, "message")} and ${counted(chat.tools, "tool")}.${left}`, className: left ? "warn" : "good" });
     } catch (error) {
       if (turn === this.pasting) Object.assign(note, { textContent: error.message, className: "warn" });
     }
@@ -106,7 +108,7 @@ export class Chat {
   #draw() {
     $("#messages").replaceChildren(...this.chat.messages.map((message, i) => this.#row(message, i + 1)));
     $("#generation").checked = this.chat.add_generation_prompt !== false;
-    $("#tools").value = this.chat.tools?.length ? typed(this.chat.tools, 1) : "";
+    $("#tools").value = typed(this.chat.tools ?? [], 1).replace(/^\[\]$/, "");
   }
 
   #row(message, number) {

@@ -1,51 +1,58 @@
 // The text and settings outlive a reload, Back and a visit to another page. They stay in this tab.
+// Each history entry holds its own draft, and session storage holds each page's latest.
+
+import { $$ } from "./page.js";
 
 const SAVE_AFTER_MS = 800;
+const entry = history.state?.entry ?? Math.random();
+history.replaceState({ ...history.state, entry }, "");
 
-function key() {
-  let hash = 0;
-  for (const char of location.search + location.hash.slice(0, 4000)) hash = (hash * 31 + char.charCodeAt(0)) | 0;
-  return `draft ${location.pathname} ${hash}`;
-}
-
-export function storedDraft(name = key()) {
+export function latestDraft(path = location.pathname) {
   try {
-    return JSON.parse(sessionStorage.getItem(name));
+    return JSON.parse(sessionStorage.getItem(`draft ${path}`));
   } catch {
     return null; // storage is turned off
   }
 }
 
-// A link that is followed afresh shows what it says, not what was typed over it last time.
-export function lastDraft(isLink) {
-  const fresh = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-  return isLink && fresh ? null : (storedDraft() ?? history.state?.draft);
+export function draftToRestore(isLink) {
+  const latest = latestDraft();
+  return latest?.entry === entry ? latest : (history.state.draft ?? (isLink ? null : latest));
 }
 
-export function keepDrafts(board) {
+// `linked` is the text that a link brought. Until it is edited, it doesn't take the place of the user's own.
+export function keepDrafts(board, linked) {
   let timer = null;
-  let name = key();
+
+  function store(draft) {
+    try {
+      sessionStorage.removeItem(`draft ${location.pathname}`);
+      sessionStorage.setItem(`draft ${location.pathname}`, JSON.stringify(draft));
+      return true;
+    } catch {
+      return false;
+    }
+  }
 
   function save() {
     if (timer === null) return;
     clearTimeout(timer);
     timer = null;
-    const draft = { text: board.source.get(), settings: String(board.settings) };
-    try {
-      sessionStorage.removeItem(name);
-      sessionStorage.setItem(name, JSON.stringify(draft));
-    } catch {
-      history.replaceState({ draft }, ""); // it holds far more than storage does, but only for this entry
-    }
+    const draft = { entry, text: board.source.get(), settings: String(board.settings) };
+    const isOwn = draft.text !== linked || latestDraft()?.entry === entry;
+    // A text too long for storage lives only in this entry, so other pages open beside it.
+    const target = isOwn && !store(draft) ? "_blank" : "";
+    for (const link of $$(".top a")) link.target = target;
+    history.replaceState({ entry, draft }, "");
   }
 
   function changed() {
     clearTimeout(timer);
     timer = setTimeout(save, SAVE_AFTER_MS);
-    name = key();
   }
 
   board.addEventListener("change", changed);
   board.addEventListener("drawn", ({ detail }) => detail.tokenizers && changed());
+  addEventListener("click", ({ target }) => target.closest("a") && save(), true);
   for (const type of ["beforeunload", "pagehide"]) addEventListener(type, save);
 }

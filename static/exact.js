@@ -2,6 +2,8 @@
 
 const LINE_END = /\r\n?|\n/g;
 const NAMES = { "\n": "lf", "\r\n": "crlf", "\r": "cr" };
+// Tells one arrangement of lines from another.
+const shape = (text) => text.split("\n").reduce((hash, line) => (hash * 31 + line.length + 1) | 0, 7);
 const count = (text) => text.split("\n").length - 1;
 
 export class ExactText {
@@ -10,6 +12,7 @@ export class ExactText {
   #before = ""; // the value before the edit under way
   #start = Infinity; // where that edit began, if known
   #incoming = null; // the text that it pastes or drops
+  #dragged = null;
   #past = new Map();
 
   constructor(area, text) {
@@ -67,14 +70,16 @@ export class ExactText {
     const incoming = type.startsWith("insert") ? this.#incoming : null;
     [this.#before, this.#start] = [value, Infinity];
     if (type !== "deleteByDrag") this.#incoming = null;
-    const arriving = incoming?.match(LINE_END) ?? [];
+    // Text that is dragged within the box brings the ends that it had.
+    const arriving = (type === "insertFromDrop" && this.#dragged) || (incoming?.match(LINE_END) ?? []);
+    this.#dragged = null;
     if (!this.#ends && !this.#past.size && this.#usual === "\n" && !incoming?.includes("\r")) return;
 
     const ends = this.#ends ?? Array(count(old)).fill(this.#usual);
-    this.#past.set(`${old.length} ${ends.length}`, this.#ends ?? this.#usual);
+    this.#past.set(shape(old), this.#ends ?? this.#usual);
     if (this.#past.size > 200) this.#past.delete(this.#past.keys().next().value);
     const lines = count(value);
-    const remembered = type.startsWith("history") && this.#past.get(`${value.length} ${lines}`);
+    const remembered = type.startsWith("history") && this.#past.get(shape(value));
     if (remembered) return this.#adopt([remembered].flat());
     if (!value) this.#usual = "\n";
 
@@ -83,6 +88,7 @@ export class ExactText {
     const tail = old.endsWith(value.slice(caret)) ? count(value.slice(caret)) : 0;
     const typed = arriving.length ? caret - incoming.replace(LINE_END, "\n").length : Math.min(start, caret);
     const head = Math.min(count(value.slice(0, Math.max(typed, 0))), ends.length - tail);
+    if (type === "deleteByDrag") this.#dragged = ends.slice(head, ends.length - tail);
     const fresh = Array.from({ length: lines - head - tail }, (_, i) => arriving[i] ?? this.#usual);
     this.#adopt(ends.slice(0, head).concat(fresh, ends.slice(ends.length - tail)));
   }

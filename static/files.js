@@ -2,11 +2,18 @@
 
 import { $, decode, request } from "./page.js";
 
-export function acceptFiles(form, use) {
+export function acceptFiles(form, source, use, restore) {
   const [input, choice, note] = [$("#file"), $("#encoding select"), $("#file-note")];
   let last;
+  let replaced; // the text before the file, since a browser's undo doesn't reach back to it
+  $("#file-undo").addEventListener("click", ({ target }) => {
+    restore(replaced);
+    target.hidden = choice.parentElement.hidden = true;
+    note.textContent = "";
+  });
 
   async function open(file, encoding = "utf-8") {
+    if (file !== last) replaced = source.get();
     last = file;
     const say = (message, className = "") => Object.assign(note, { textContent: `${file.name}: ${message}`, className });
     choice.parentElement.hidden = true;
@@ -20,6 +27,7 @@ export function acceptFiles(form, use) {
       else say(`${file.size.toLocaleString("en")} bytes`);
       choice.value = encoding;
       choice.parentElement.hidden = !doubtful && encoding === "utf-8";
+      $("#file-undo").hidden = !replaced;
       use(text);
     } catch (error) {
       say(error.message, "warn");

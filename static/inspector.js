@@ -36,7 +36,10 @@ export function attachInspector(board, select) {
   panel.addEventListener("htmx:error", () => showError(panel, "The server can't be reached."));
 
   function afterDrawing() {
-    if (focused && document.activeElement === document.body) tokenAt(...focused)?.focus({ preventScroll: true });
+    if (focused && document.activeElement === document.body) {
+      const token = tokenAt(...focused) ?? tokenNear(board.viewport.anchor.position, columns()[focused[0]]);
+      token?.focus({ preventScroll: true });
+    }
     mark();
   }
   board.addEventListener("drawn", afterDrawing);
@@ -65,6 +68,7 @@ function neighbour(token, { key, shiftKey }) {
     const other = columns()[column + sideways];
     return placeOf((other && tokenNear(spanOf(token)[0], other)) ?? token);
   }
+  if (key === "Home" || key === "End") return [column, key === "Home" ? 0 : 1e9];
   if (sideways) return [column, Math.max(index + sideways, 0)];
   const cell = token.closest("[data-first]");
   const first = Number(cell.dataset.first);

@@ -2,7 +2,7 @@
 
 import { Board } from "./board.js";
 import { Box } from "./box.js";
-import { keepDrafts, lastDraft } from "./drafts.js";
+import { draftToRestore, keepDrafts } from "./drafts.js";
 import { acceptFiles } from "./files.js";
 import { attachInspector } from "./inspector.js";
 import { $, numbers, on, toast } from "./page.js";
@@ -45,7 +45,7 @@ watchTokens(mode === "text" ? () => source.get() : null);
 attachInspector(board, mode === "text" ? select : null);
 attachPicker(board);
 attachSharing(board);
-acceptFiles(form, mode === "chat" ? (text) => source.paste(text) : setText);
+acceptFiles(form, source, mode === "chat" ? (text) => source.paste(text) : setText, setText);
 
 form.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("input", ({ target }) => {
@@ -68,14 +68,18 @@ on("click", "[data-step]", ({ dataset: { step } }) => {
   board.show({ query: { step, at: stays ? board.place + (step === "next") : board.viewport.anchor.position } });
 });
 
-const draft = lastDraft("given" in form.dataset || hasPackedText());
-export const isUntouched = !draft && !("given" in form.dataset) && !hasPackedText();
+const isLink = "given" in form.dataset || hasPackedText();
+const draft = draftToRestore(isLink);
+export const isUntouched = !draft && !isLink;
+let linked = isLink ? source.get() : null;
 if (draft) {
-  board.settings = new URLSearchParams(draft.settings);
+  // An address with settings but no text keeps its settings.
+  if (!location.search || draft.entry === history.state.entry) board.settings = new URLSearchParams(draft.settings);
   setText(draft.text);
 } else if (hasPackedText()) {
   const unpacked = packedText(mode === "chat" ? 2 * textLimit : textLimit);
   await unpacked.then(setText, () => (setText(""), toast("This link is damaged or cut short, so its text can't be read.")));
+  linked = source.get();
 } else if (source.get() !== given && mode === "chat") board.refresh();
-keepDrafts(board);
+keepDrafts(board, linked);
 addEventListener("hashchange", () => hasPackedText() && location.reload());

@@ -18,6 +18,7 @@ async function pipe(blob, transform, limit = Infinity) {
 async function link(board) {
   const [query, text] = [board.settings, board.source.get()];
   for (const [name, value] of [...query]) if (!value || ["form", "unit"].includes(name)) query.delete(name);
+  if (!query.has("tokenizers")) query.set("tokenizers", "");
   const start = `${location.origin}${location.pathname}?${query}`;
   const short = text.length < LONGEST_QUERY && `${start}&${new URLSearchParams({ text })}`;
   if (short && short.length < LONGEST_QUERY) return short;

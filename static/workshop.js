@@ -1,10 +1,10 @@
 // The workshop's forms. Whatever they make is compared below them, on the user's text.
 
-import { storedDraft } from "./drafts.js";
+import { latestDraft } from "./drafts.js";
 import { board, isUntouched, setText } from "./main.js";
 import { $, $$, address, on, request, showError } from "./page.js";
 
-const fromTextPage = storedDraft(`draft ${new URL(address("")).pathname} 0`);
+const fromTextPage = latestDraft(new URL(address("")).pathname);
 if (isUntouched && fromTextPage) setText(fromTextPage.text);
 
 on("click", "[role=tab]", (chosen) => {

@@ -107,6 +107,15 @@ def test_jumping_to_a_line_a_token_and_the_caret(long_page):
     expect_in_view(page, ".k1 p", "zebra")
 
 
+def test_the_keyboard_reaches_both_ends(long_page):
+    page = long_page
+    page.locator('.k1 [tabindex="0"]').focus()
+    page.keyboard.press("End")
+    expect(page.locator(f'.k1 [data-e="{len(LONG.encode())}"]')).to_be_focused()
+    page.keyboard.press("Home")
+    expect(page.locator('.k1 [data-s="0"]')).to_be_focused()
+
+
 def test_differences_are_counted_and_stepped_through(long_page):
     page = long_page
     page.get_by_label("Differences").check()

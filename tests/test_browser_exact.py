@@ -64,6 +64,21 @@ def test_mixed_line_ends_survive_deleting_and_undoing(page, llama3):
     expect_ids(page, llama3("a\r\n\nb\rc"))
 
 
+def test_dragged_lines_keep_their_ends_and_undo_restores_them(visit, llama3):
+    text = "aaa\r\nbbb\nccc\rddd\n" + "e" * 30
+    page = visit(tokenizers="llama3", text=text)
+    box = page.locator(BOX).bounding_box()
+    page.locator(BOX).evaluate("box => { box.focus(); box.setSelectionRange(0, 8); }")
+    page.mouse.move(box["x"] + 22, box["y"] + 20)
+    page.mouse.down()
+    page.wait_for_timeout(200)
+    page.mouse.move(box["x"] + 600, box["y"] + 100, steps=8)
+    page.mouse.up()
+    expect_ids(page, llama3(text[9:] + text[:9]))
+    page.keyboard.press("Control+Z")
+    expect_ids(page, llama3(text))
+
+
 def test_line_ends_are_shown_typed_and_switched(page, llama3):
     paste(page, "a\r\nb")
     expect(page.get_by_label("Line ends")).to_have_value("crlf")
@@ -78,8 +93,8 @@ def test_escapes(page, llama3):
     expect_ids(page, llama3("a\\n\u200b"))
     page.get_by_label("Escapes").check()
     expect(page.locator(BOX)).to_have_value("a\\\\n\\u200b")
-    page.fill(BOX, "a\\r\\n\\x00\\u{1F989}")
-    expect_ids(page, llama3("a\r\n\0🦉"))
+    page.fill(BOX, "a\\r\\n\\x00\\u{1F989}\\xE9\\xA6\\xAC \\xe9")
+    expect_ids(page, llama3("a\r\n\0🦉馬 é"))
     page.fill(BOX, "\\ud800")
     expect(page.get_by_role("alert")).to_contain_text("lone surrogate")
 
@@ -91,6 +106,8 @@ def test_another_encoding_is_named_and_offered(page, llama3):
     expect(page.locator(BOX)).to_have_value("What")
     page.get_by_label("Read as").select_option("windows-1252")
     expect_ids(page, llama3("café"))
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(BOX)).to_have_value("What")
     open_file(page, "What".encode("utf-16-le"))
     expect(page.locator("#file-note")).to_contain_text("UTF-16 with no mark")
     open_file(page, b"a" * 10_000_001)
@@ -153,6 +170,7 @@ def test_printing_shows_the_tokens_and_no_controls(visit):
     page.emulate_media(media="print")
     expect(page.locator("button:visible, textarea:visible, input:visible")).to_have_count(0)
     assert page.locator("#scroller").evaluate("rows => rows.scrollHeight === rows.clientHeight")
+    assert len(page.pdf(print_background=True)) < 500_000
 
 
 @pytest.mark.parametrize(("name", "path"), [("cl100k_base", "/"), ("mistral-v1", "/"), ("cl100k_base", "/decode")])

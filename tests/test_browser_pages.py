@@ -78,6 +78,7 @@ def test_pasting_a_request_and_tools(visit, need):
     expect(page.locator("#paste-note")).to_contain_text("image_url")
     page.fill("#paste", json.dumps({"messages": [{"role": "user", "content": [{"type": "text", "text": "a\r\nb"}]}]}))
     expect(token(page, 319, 2)).to_be_visible()
+    expect(page.locator("#paste")).to_be_empty()
     expect(page.locator(".heads")).to_contain_text("an estimate")
     page.get_by_text("Tools", exact=True).click()
     for button in ("Add an example tool", "+ Tool call", "+ Tool result"):

@@ -5,7 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from makers import maker
-from pages import BOX, drawn_ids, expect_counts, expect_ids, token
+from pages import BOX, drawn_ids, expect_counts, expect_ids, open_file, token
 from servers import Server
 from tokenprism.web.examples import EXAMPLES
 
@@ -80,6 +80,17 @@ def test_arabic_reads_right_to_left(visit, ids):
     assert drawn_ids(page) == [101244, 30925, 103645, 40122, 28946, 103473]
     lefts = [one.bounding_box()["x"] for one in page.locator("[data-id]").all()]
     assert lefts[0] > lefts[1] > lefts[2] > lefts[4] > lefts[5]
+
+
+@pytest.mark.parametrize("text", ["He said שלום עולם to me 1234567", "قال Hello big world 1234567"])
+def test_ids_change_no_words_order(visit, text):
+    def order(ids):
+        lefts = [
+            one.bounding_box()["x"] for one in visit(tokenizers="llama3", text=text, ids=ids).locator("[data-id]").all()
+        ]
+        return sorted(range(len(lefts)), key=lefts.__getitem__)
+
+    assert order("on") == order("off")
 
 
 def test_arabic_stays_joined_across_tokens(visit):
@@ -160,6 +171,26 @@ def test_nothing_clears_the_text(visit):
         leave()
         expect(page.locator(BOX)).to_have_value("What ")
         expect_counts(page, 4, 3)
+
+
+def test_an_edited_link_becomes_the_text_but_an_example_does_not(visit):
+    page = visit(text="hello")
+    page.fill(BOX, "my own")
+    page.get_by_text("Examples", exact=True).click()
+    page.get_by_role("link", name="Digits").click()
+    page.check("input[name=bos_eos]")
+    page.get_by_role("link", name="Text", exact=True).click()
+    expect(page.locator(BOX)).to_have_value("my own")
+
+
+def test_a_text_too_long_for_storage_is_kept_too(visit):
+    page = visit(tokenizers="llama3")
+    open_file(page, b"What is this\n" * 450_000)
+    expect_counts(page, 1_800_000)
+    with page.expect_popup():
+        page.get_by_role("link", name="Decode", exact=True).click()
+    page.reload()
+    expect_counts(page, 1_800_000)
 
 
 def test_a_stopped_server_marks_the_counts_stale_and_the_page_recovers(visit, new_home):

@@ -223,7 +223,7 @@ IMAGE = [{"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "i
         ({"tools": TOOLS, "tokenizers": ["mistral-v1"]}, "no `tools` in version 1"),
         ({"messages": [HI[0] | {"name": "a"}]}, "no place for `name`"),
         ({"messages": [{"role": "robot", "content": "a"}]}, "no role 'robot'"),
-        ({"messages": []}, "list of 1 to"),
+        ({"messages": []}, "no messages"),
         ({"tokenizers": ["t5"]}, "no chat format"),
         ({"chat_templates": {"llama3": "{{ raise_exception('Roles must alternate') }}"}}, "says: Roles must alternate"),
         ({"chat_templates": {"llama3": "\n{% if %}"}}, "syntax error on line 2"),

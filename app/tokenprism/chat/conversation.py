@@ -57,10 +57,12 @@ class Conversation:
 
 
 def conversation(messages: Any, tools: Any = None, add_generation_prompt: bool = True) -> Conversation:
+    if messages == []:
+        raise UserError("There are no messages. Add one.")
     if not isinstance(messages, list) or not 0 < len(messages) <= MOST_MESSAGES:
         raise UserError(f"`messages` must be a list of 1 to {MOST_MESSAGES:,} messages.")
     if not isinstance(tools := tools or [], list):
-        raise UserError('`tools` must be a list, such as [{"type": "function", "function": {"name": "f"}}].')
+        raise UserError('`tools` must be a JSON list, such as [{"type": "function", "function": {"name": "f"}}].')
     for number, tool in enumerate(tools, 1):
         function = tool.get("function") if isinstance(tool, dict) else None
         if not isinstance(function, dict) or not isinstance(function.get("name"), str):

@@ -73,15 +73,15 @@ def _align_changed(engine: Engine, text: str, tokens: Tokenization, seen: bytes,
     normalized = apply_edits(source, find_edits(engine, text, parse_special))
     if engine.missing:
         normalized = normalized.without(engine.missing)
-    pairs = pair(normalized.data, data, np.append(tokens.starts, len(seen)))
+    pairs = pair(normalized.data, data, np.append(tokens.starts, np.int32(len(seen))))
     if pairs is None:
         # Some stage of a custom tokenizer rewrote the text in a way that we can't follow: one coarse change is true.
         normalized = apply_edits(source, [trimmed(0, text, seen.decode(errors="surrogateescape"))])
         pairs = np.arange(len(seen))
     trace = _trace(normalized, pairs, tokens, len(source))
 
-    ends = np.append(0, trace.ends)[tokens.ends].astype(np.int32)
-    starts = np.where(tokens.starts < tokens.ends, np.append(trace.starts, 0)[tokens.starts], ends)
+    ends = np.append(np.int32(0), trace.ends)[tokens.ends]
+    starts = np.where(tokens.starts < tokens.ends, np.append(trace.starts, np.int32(0))[tokens.starts], ends)
     starts = np.maximum.accumulate(starts).astype(np.int32)
     result = Tokenization(tokens.ids, starts, ends, tokens.kinds, len(source))
     changes = _changes(trace, normalized.causes)
@@ -107,7 +107,7 @@ def _changes(trace: _Trace, causes: Ints) -> Changes:
     tied = (starts[1:] < ends[:-1]) | (starts[:-1] == ends[1:]) | (lost[1:] & (trace.token[1:] == trace.token[:-1]))
     odd = np.flatnonzero(~trace.kept)
     first, last = odd[~np.append(False, tied)[odd]], odd[~np.append(tied, False)[odd]]
-    held = np.append(0, np.cumsum(~lost, dtype=np.int32))  # offsets among the bytes that tokens really hold
+    held = np.cumsum(np.append(False, ~lost), dtype=np.int32)  # offsets among the bytes that tokens really hold
 
     new = np.zeros(len(first), CHANGE)
     new["start"], new["end"], new["at"] = starts[first], ends[last], held[first]
@@ -147,7 +147,7 @@ def _judge_spaces(engine: Engine, source: bytes, result: Tokenization, changes: 
     if not engine.drops_whitespace:
         changes["cause"][gone & (literal[following] | literal[following - 1])] = Cause.SWALLOWED
     if vocabulary.spacing is Spacing.JOINS_WORDS:
-        word_starts = np.append(np.where(vocabulary.continues[result.ids], -1, result.starts), -1)
+        word_starts = np.append(np.where(vocabulary.continues[result.ids], -1, result.starts), np.int32(-1))
         one_space = np.frombuffer(source, np.uint8).take(changes["start"], mode="clip") == ord(" ")
         one_space &= changes["end"] - changes["start"] == 1
         changes["undone"] = gone & one_space & (word_starts[following] == changes["end"])

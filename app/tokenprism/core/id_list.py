@@ -80,7 +80,9 @@ def _numbers(text: str) -> Ints:
         if item.isdecimal() and item.isascii() and len(item) < 19 and (item[0] != "0" or item == "0"):
             continue
         if not _ITEM.fullmatch(item):
-            raise UserError(f"`{clip(item)}` at position {position} is not an ID. IDs are whole numbers.")
+            raise UserError(
+                f"`{clip(item)}` at position {position} is not an ID. IDs are whole numbers of a few digits."
+            )
         if re.match(r"[-+]?0\d", item):
             raise UserError(f"`{item}` at position {position} starts with 0. Take out any thousands separators.")
         items[position] = item.partition(".")[0]

@@ -48,6 +48,12 @@ class Board:
         self.comparison, self.state, self.columns = comparison, state, comparison.columns
         self.marks_differences = state.differences or (comparison.mode == "decode" and len(self.columns) > 1)
 
+    @property
+    def classes(self) -> str:
+        """For a grid of rows."""
+        flags = {"marks": self.state.whitespace, "ids": self.state.ids, "many": len(self.columns) > 4}
+        return " ".join(["rows across", *filter(flags.get, flags)])
+
     def position_of(self, column: int, index: int) -> int:
         rows = self.comparison.rows
         side = rows.sides[column]

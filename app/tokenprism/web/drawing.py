@@ -22,6 +22,7 @@ _LONG = 15  # bytes that may not fit a narrow column
 _CACHED_BYTES = 32
 _GRAPHEME = regex.compile(r"\X")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\p{Nd}]")
 _JOINS_NEXT = regex.compile(r"(?r)\p{Joining_Type=D}\p{Mn}*\Z")
 _JOINS_PREVIOUS = regex.compile(r"[\p{Joining_Type=D}\p{Joining_Type=R}]")
 _CLASS = {Kind.SPECIAL: " special", Kind.BOS: " special", Kind.EOS: " special", Kind.UNKNOWN: " unknown"}
@@ -77,6 +78,7 @@ class Painter:
         self.changed: dict[int, _Change] = {}
         self.dropped_inside: dict[int, list[_Change]] = {}
         self.dropped_between: list[_Change] = []
+        self.is_bidi = bool(_RIGHT_TO_LEFT.search(b"".join(self.data).decode(errors="ignore")))
         self._find_splits()
         if len(changes := result.changes):
             low, high = span[0], max(span[1], int(result.ends[tokens.stop - 1]) if tokens else 0)
@@ -143,7 +145,7 @@ class Painter:
             inner = _short_glyphs(data) if len(data) <= _CACHED_BYTES else glyphs(data)
         if data and self.vocabulary.continues[token_id]:
             classes += " continues"
-        if len(data) > _LONG and not self._is_right_to_left(i):
+        if len(data) > _LONG and self._direction(i) != "&rlm;":
             classes += " long"
         if look.content is not None and not look.content[index]:
             classes += " template"
@@ -151,10 +153,10 @@ class Painter:
             classes += " same"
         if look.limit is not None and index >= look.limit:
             classes += " over"
-        direction = ""
-        if not data.isascii() and (look.ids or i in self.odd) and self._is_right_to_left(i):
-            classes, direction = f"{classes} rtl", "&rlm;"  # a box has no direction of its own
-            inner = self._joined(i, inner) if look.ids else inner
+        # A token that is drawn as a box has no direction of its own.
+        direction = self._direction(i) if self.is_bidi and (look.ids or i in self.odd or len(data) > _LONG) else ""
+        if direction == "&rlm;":
+            classes, inner = f"{classes} rtl", self._joined(i, inner) if look.ids else inner
         shown_id = "" if kind == Kind.FRAMING else token_id
         if look.ids:
             inner = f"<bdi>{inner}</bdi><small>{shown_id}</small>"
@@ -206,9 +208,10 @@ class Painter:
     def _text(self, i: int) -> str:
         return self.data[i].decode(errors="ignore") if 0 <= i < len(self.data) else ""
 
-    def _is_right_to_left(self, i: int) -> bool:
+    def _direction(self, i: int) -> str:
         edges = (self.splits.get(self.bounds[i]), self.splits.get(self.bounds[i + 1] - 1))
-        return bool(_RIGHT_TO_LEFT.search(self._text(i) + "".join(split.text for split in edges if split)))
+        text = self._text(i) + "".join(split.text for split in edges if split) if self.kinds[i] <= Kind.BYTES else ""
+        return "&rlm;" if _RIGHT_TO_LEFT.search(text) else "&lrm;" if _LEFT_TO_RIGHT.search(text) else ""
 
     def _joined(self, i: int, html: str) -> str:
         """A token in a box of its own keeps the letter forms that its neighbours give it."""

@@ -53,6 +53,8 @@ def invalid(problems: Sequence[Any]) -> UserError:
                 else 'Send an object such as {"text": "Hi"}'
             )
             sentences.append(f"The body is not valid JSON: {reason}. {hint}.")
+        elif problem["type"] == "int_parsing":
+            sentences.append(f"`{where}` must be a whole number.")
         elif problem["type"] == "extra_forbidden":
             sentences.append(f"`{where}` is not a field of this request; /docs lists them.")
         else:
