@@ -93,7 +93,7 @@ def libraries():
                     lambda hf, text: hf.encode(text, add_special_tokens=False).offsets,
                     tokenizers.Tokenizer.from_buffer(data),
                 )
-            for kind, size in [("English", 100 * KB), *((kind, MB) for kind in KINDS)]:
+            for kind, size in [("plain", 100 * KB), *((kind, MB) for kind in ("plain", *KINDS))]:
                 theirs, own = medians(
                     3, partial(sample, kind, size), partial(clock, encode), ask(Client(ours.port), name)
                 )

@@ -2,6 +2,7 @@
 
 import gettext
 import random
+import re
 import sysconfig
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,8 @@ def _blocks(kind):
 
 def sample(kind, size):
     """`size` bytes, to within a character. "mixed" takes turns between the kinds."""
+    if kind == "plain":  # English that no normalizer changes
+        return " ".join(re.sub(r"[^a-z,.]", " ", sample("English", 2 * size).lower()).split())[:size].rstrip()
     parts, total = [], 0
     while total < size:
         parts.append(_random.choice(_blocks(_random.choice(KINDS) if kind == "mixed" else kind)).encode())

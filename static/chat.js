@@ -63,7 +63,7 @@ export class Chat {
       if (turn !== this.pasting) return;
       this.#rebuild(() => Object.assign(this.chat, chat));
       $("#paste").value = ""; // or a later key in it would undo the edits made since
-      const left = uncounted.length ? ` Not counted, because their tokens aren't published: ${uncounted.join(", ")}.` : "";
+      const left = uncounted.length ? ` These fields may change the prompt, and are not counted: ${uncounted.join(", ")}.` : "";
       Object.assign(note, { textContent: `Read ${counted(chat.messages, "message")} and ${counted(chat.tools, "tool")}.${left}`, className: left ? "warn" : "good" });
     } catch (error) {
       if (turn === this.pasting) Object.assign(note, { textContent: error.message, className: "warn" });

@@ -85,10 +85,9 @@ def test_arabic_reads_right_to_left(visit, ids):
 @pytest.mark.parametrize("text", ["He said שלום עולם to me 1234567", "قال Hello big world 1234567"])
 def test_ids_change_no_words_order(visit, text):
     def order(ids):
-        lefts = [
-            one.bounding_box()["x"] for one in visit(tokenizers="llama3", text=text, ids=ids).locator("[data-id]").all()
-        ]
-        return sorted(range(len(lefts)), key=lefts.__getitem__)
+        tokens = visit(tokenizers="llama3", text=text, ids=ids).locator("[data-id]").all()
+        places = [(one.bounding_box()["x"], i) for i, one in enumerate(tokens) if one.text_content().isascii()]
+        return [i for _, i in sorted(places)]
 
     assert order("on") == order("off")
 

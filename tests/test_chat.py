@@ -24,6 +24,7 @@ HI = [{"role": "user", "content": "Hi"}]
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string", "description": "A city."}}}
 TOOLS = [{"type": "function", "function": {"name": "weather", "description": "Météo", "parameters": SCHEMA}}]
 CALL = {"id": "abcdefghi", "type": "function", "function": {"name": "weather", "arguments": '{"city": "Осло"}'}}
+PARSED_CALL = CALL | {"function": {"name": "weather", "arguments": {"city": "Осло"}}}
 TOOL_TURNS = [
     {"role": "assistant", "content": "", "tool_calls": [CALL]},
     {"role": "tool", "content": "12 °C", "tool_call_id": "abcdefghi"},
@@ -123,8 +124,9 @@ FANCY = """
 def test_templates_render_as_in_transformers(
     catalog, need, transformers_smollm2, template, messages, tools, generation
 ):
+    as_objects = [m | {"tool_calls": [PARSED_CALL]} if "tool_calls" in m else m for m in messages]  # as it asks
     expected = transformers_smollm2.apply_chat_template(
-        messages, tools, chat_template=template, add_generation_prompt=generation, return_dict=False
+        as_objects, tools, chat_template=template, add_generation_prompt=generation, return_dict=False
     )
     assert (
         rendered(catalog, need("smollm2"), messages, tools, generation, template=template).tokens.ids.tolist()
@@ -224,6 +226,7 @@ IMAGE = [{"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "i
         ({"messages": [HI[0] | {"name": "a"}]}, "no place for `name`"),
         ({"messages": [{"role": "robot", "content": "a"}]}, "no role 'robot'"),
         ({"messages": []}, "no messages"),
+        ({"chat_templates": {"llama3": r'{{ raise_exception("\ud800") }}'}}, r"says: \ud800"),
         ({"tokenizers": ["t5"]}, "no chat format"),
         ({"chat_templates": {"llama3": "{{ raise_exception('Roles must alternate') }}"}}, "says: Roles must alternate"),
         ({"chat_templates": {"llama3": "\n{% if %}"}}, "syntax error on line 2"),
@@ -236,11 +239,41 @@ def test_what_cannot_be_done_is_named(server, need, fields, cause):
     assert cause in detail(server.api.post("/tokenize", json={"messages": HI, "tokenizers": ["llama3"]} | fields), 422)
 
 
-def test_a_template_that_ignores_tools_says_so(server, need):
+def test_what_a_template_leaves_out_is_named_even_if_the_text_mentions_it(server, need):
+    messages = [{"role": "user", "content": "weather", "name": "weather"}, *TOOL_TURNS]
+    notes = server.result(None, need("smollm2").manifest.name, messages=messages, tools=TOOLS)["notes"]
+    assert "leaves out the tools and `name` and tool calls" in notes[0]
+
+
+@pytest.mark.parametrize("use", ["| tojson", "| dictsort | first | last", "+ ''"])
+def test_a_template_gets_arguments_in_the_form_that_it_can_use(server, use):
+    template = {"llama3": f"{{{{ messages[0].tool_calls[0].function.arguments {use} }}}}"}
+    text = server.result(None, "llama3", messages=TOOL_TURNS, chat_templates=template)["text"]
+    assert text == ("Осло" if "last" in use else '{"city": "Осло"}')
+
+
+def test_nested_arguments_and_schemas_are_counted(server):
+    call = {"function": {"name": "f", "arguments": '{"a": {"b": ["deep"]}}'}}
     assert (
-        "leaves out the tools"
-        in server.result(None, need("smollm2").manifest.name, messages=HI, tools=TOOLS)["notes"][0]
+        '{"b": ["deep"]}'
+        in server.result(None, "llama3", messages=[{"role": "assistant", "tool_calls": [call]}])["text"]
     )
+    tools = [{"function": {"name": "f", "parameters": {"properties": {"place": SCHEMA}}}}]
+    result = server.result(None, "cl100k_base", messages=HI, tools=tools)
+    assert "A city." in result["text"] and "nested" in result["notes"][-1]
+
+
+def test_a_makers_refusal_does_not_echo_the_text(server):
+    messages = [*HI, TOOL_TURNS[0] | {"content": "secret"}, TOOL_TURNS[1]]
+    assert "secret" not in detail(
+        server.api.post("/tokenize", json={"messages": messages, "tokenizers": ["tekken"]}), 422
+    )
+
+
+def test_deep_nesting_is_no_500(server):
+    for depth in (300, 900, 5000):
+        body = '[{"role": "user", "content": "a", "x": ' + "[" * depth + "]" * depth + "}]"
+        assert server.api.post("/live/messages", content=body).status_code < 500
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Downloads, from a local mirror, and the command."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
@@ -126,14 +125,14 @@ def test_add_takes_a_name_or_a_pinned_file_and_list_shows_it(catalog, need, mirr
 
 
 def test_add_takes_folders_rank_files_and_hub_ids(catalog, need, mirror, tmp_path):
-    file = json.dumps(json.loads(catalog.files.read(need("gpt2").manifest.source))).encode()
+    (blob := tmp_path / "blob").write_bytes(file := catalog.files.read(need("gpt2").manifest.source))
     (folder := tmp_path / "My Model").mkdir()
-    (folder / "tokenizer.json").write_bytes(file)
+    (folder / "tokenizer.json").symlink_to(blob)
     (folder / "chat_template.jinja").write_text("{{ messages[0].content }}!")
     (tmp_path / "tiny.tiktoken").write_text("4oCc 0\nYQ== 1\n")
     mirror.files["/me/theirs/resolve/main/tokenizer.json"] = file
     home = tmp_path / "home"
-    assert "Stored as my-model" in command(home, "add", folder).stdout
+    assert "Stored as my-model" in command(home, "add", folder / "tokenizer.json").stdout
     assert "Give a pattern" in command(home, "add", tmp_path / "tiny.tiktoken").stderr
     repaired = command(
         home, "add", tmp_path / "tiny.tiktoken", "--pattern", "cl100k", "--repair", "--special", "<|eos|>=7"
@@ -148,7 +147,12 @@ def test_add_takes_folders_rank_files_and_hub_ids(catalog, need, mirror, tmp_pat
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(["add", "lama3"], "Did you mean llama3"), (["add", "./absent.json"], "no file"), (["--port", "x"], "port")],
+    [
+        (["add", "lama3"], "Did you mean llama3"),
+        (["add", "./absent.json"], "no file"),
+        (["add", "llama3", "--name", "mine"], "takes no options"),
+        (["--port", "x"], "port"),
+    ],
 )
 def test_the_command_names_its_errors(tmp_path, arguments, cause):
     result = command(tmp_path, *arguments)

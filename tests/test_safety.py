@@ -34,7 +34,12 @@ def tokenize(server, name, text="ab", **fields):
 
 @pytest.mark.parametrize(
     ("name", "status"),
-    [("llama3", 409), ("LLAMA3", 409), *((bad, 422) for bad in ("../up", "a b", ".a", "train", "é", "a" * 65, "a\n"))],
+    [
+        ("llama3", 409),
+        ("LLAMA3", 409),
+        ("gpt-4o", 409),
+        *((bad, 422) for bad in ("../up", "a b", ".a", "train", "é", "a" * 65, "a\n")),
+    ],
 )
 def test_names(server, name, status):
     assert detail(bring(server, tiny_json(), name=name), status)

@@ -1,6 +1,7 @@
 """Bringing, checking, repairing, extending and training, through the API."""
 
 import gzip
+import json
 
 import pytest
 import tiktoken
@@ -236,6 +237,34 @@ def test_an_added_token_that_the_library_would_garble_is_refused(server, need):
     assert "bytes E9" in detail(extend(server, need("gpt2").manifest.name, {"content": "é"}), 422)
 
 
+def test_an_added_token_that_the_library_decodes_wrongly_is_pointed_out(server, need):
+    answer = extend(server, need("gpt2").manifest.name, {"content": "Zürich"})
+    assert [problem["kind"] for problem in answer.json()["problems"]] == ["garbled_by_decoder"]
+
+
+def test_a_sentencepiece_config_counts(server, catalog, need):
+    tokens = {"32000": {"content": "<|im_end|>", "special": True}}
+    config = {
+        "added_tokens_decoder": tokens,
+        "eos_token": "<|im_end|>",
+        "add_prefix_space": False,
+        "chat_template": "{% if %}",
+    }
+    answer = bring(server, file_of(catalog, need, "mistral-v1"), files={"config": json.dumps(config)})
+    assert server.ids("second", made(answer), eos=True) == [6562, 32000]
+    assert answer.json()["problems"][0]["kind"] == "chat_template"
+
+
+def test_mistakes_in_a_vocabulary_are_not_passed_over(server):
+    def typed(vocabulary):
+        return server.api.post("/tokenizers/check", data={"vocabulary": vocabulary, "pattern": "gpt2"})
+
+    assert "missing quote, comma or brace" in detail(typed('{"a": 0, "b": 1'), 422)
+    assert "duplicate_tokens" in typed('{"a": 0, "a": 1}').text
+    assert "duplicate_ranks" in problems(server, tiny_json(model={"vocab": {"a": 0, "b": 1, "ab": 2, "c": 1}}))
+    assert problems(server, rank_file(BYTES) + b"= 256\n", pattern="gpt2") == {}
+
+
 def train(server, protected, **fields):
     body = {"name": fresh_name(), "text": CORPUS, "vocab_size": 400, "protected": protected} | fields
     return server.api.post("/tokenizers/train", json=body)
@@ -266,6 +295,7 @@ def test_protected_tokens_are_whole_never_merged_and_survive_decoding(server):
         ({"text": " "}, "no text"),
         ({"protected": [""]}, "empty"),
         ({"pattern": "(("}, "pattern"),
+        ({"pattern": r"\d{1,2}+"}, "possessive"),
     ],
 )
 def test_bad_training(server, fields, cause):

@@ -21,13 +21,15 @@ def _parser() -> argparse.ArgumentParser:
         action = "store_true" if setting.annotation is bool else "store"
         parser.add_argument(f"--{name.replace('_', '-')}", action=action, default=None, help=setting.description)
     commands = parser.add_subparsers(dest="command", title="commands")
-    commands.add_parser("list", help="print the catalogue, and what is on this machine")
+    listing = commands.add_parser("list", help="print the catalogue, and what is on this machine")
     add = commands.add_parser("add", help="download a tokenizer ahead of use, or store your own")
     add.add_argument("source", help="a catalogue name, a file, a folder, or a Hugging Face id or address")
     add.add_argument("--name", help="what to call it (default: after the source)")
     add.add_argument("--pattern", default="", help="for a rank file: a known pattern's name, or a regular expression")
     add.add_argument("--special", action="append", default=[], metavar="TOKEN[=ID]", help="for a rank file; repeatable")
     add.add_argument("--repair", action="store_true", help="add missing bytes and merges")
+    for command in (listing, add):
+        command.add_argument("--home", default=argparse.SUPPRESS, help=Settings.model_fields["home"].description)
     return parser
 
 

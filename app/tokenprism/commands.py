@@ -1,5 +1,6 @@
 """`tokenprism list` and `tokenprism add`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from tokenprism.settings import Settings
 from tokenprism.workshop.draft import Upload
 from tokenprism.workshop.hub import CONFIG_FILE, TEMPLATE_FILE, TOKENIZER_FILES
 from tokenprism.workshop.workshop import Workshop, suggested_name
+
+_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt")
 
 
 def list_tokenizers(settings: Settings) -> None:
@@ -29,24 +32,24 @@ def add(settings: Settings, source: str, name: str | None, pattern: str, special
     workshop, upload = Workshop(catalog), Upload(pattern=pattern, special=special)
     as_it_is = not (name or pattern or special or repair)
     if path.exists():
-        upload, label = _read(path.resolve(), upload)
+        # Not resolve(): in Hugging Face's cache a file is a link to a blob, and its config is beside the link.
+        upload, label = _read(Path(os.path.abspath(path)), upload)  # noqa: PTH100
         origin = "A file of yours"
         if as_it_is and (names := catalog.adopt(upload.data)):
             print(f"This is the catalogue's file for {' and '.join(names)}, now ready to use.")
-            return
-    elif as_it_is and (manifest := _in_catalogue(catalog, source)):
+            if not upload.template and (not upload.config or catalog.adopt(upload.config)):
+                return
+    elif manifest := _in_catalogue(catalog, source, as_it_is):
         for file in filter(None, (manifest.source, manifest.config)):
             catalog.files.ensure(file)
         print(f"{manifest.name} is ready to use.")
         return
-    elif (path.suffix in (".json", ".model", ".tiktoken", ".txt") and "://" not in source) or source.startswith(
-        (".", "/", "~")
-    ):
+    elif source.startswith((".", "/", "~")) or (path.suffix in _FILE_ENDINGS and "://" not in source):
         raise UserError(f"There is no file or folder {source}.")
     else:
         label, upload = workshop.from_hub(source, upload)
         origin = f"Hugging Face: {label}"
-    made = workshop.add(name or suggested_name(label), upload, origin, repaired=repair)
+    made = workshop.add(name or workshop.free_name(suggested_name(label)), upload, origin, repaired=repair)
     for problem in made.problems:
         print(f"{problem.severity}: {problem.message}" + (f" Try {problem.example!r}." if problem.example else ""))
     if made.additions:
@@ -54,13 +57,19 @@ def add(settings: Settings, source: str, name: str | None, pattern: str, special
     print(f"Stored as {made.entry.name}.")
 
 
-def _in_catalogue(catalog: Catalog, name: str) -> Manifest | None:
+def _in_catalogue(catalog: Catalog, name: str, as_it_is: bool) -> Manifest | None:
+    """None if the name should be looked for on the Hub."""
     try:
-        return catalog.resolve(name)
+        manifest = catalog.resolve(name)
     except NotFoundError as error:
         if "/" in name:
             return None
         raise NotFoundError(f"{error} No file has that name either, and a Hugging Face id is owner/name.") from None
+    if not as_it_is and "/" not in name:
+        raise UserError(
+            f"{manifest.name} is in the catalogue, so it takes no options. Extend it in the Workshop instead."
+        )
+    return manifest if as_it_is else None
 
 
 def _read(path: Path, upload: Upload) -> tuple[Upload, str]:

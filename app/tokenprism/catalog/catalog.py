@@ -86,8 +86,9 @@ class Catalog:
         raise NotFoundError(f"There is no tokenizer named '{clip(name)}'. {advice}")
 
     def check_free(self, name: str) -> None:
-        if found := self.manifests.get(name.lower()):
-            raise NameTakenError(f"{found.name} is the name of a catalogue tokenizer. Choose another name.")
+        for manifest in self.manifests.values():
+            if name.lower() in (manifest.name, *manifest.models):
+                raise NameTakenError(f"{name} already means the catalogue's {manifest.name}. Choose another name.")
         self.store.check_free(name)
 
     def is_ready(self, name: str) -> bool:

@@ -14,8 +14,9 @@ Json = dict[str, Any]
 MOST_MESSAGES = 10_000
 _KNOWN_FIELDS = {"role", "content", "name", "tool_calls", "tool_call_id"}
 _ROLES = ("system", "developer", "user", "assistant", "tool")
-# Fields of a request that add tokens in ways that aren't published.
-_UNCOUNTED = ("response_format", "tool_choice", "function_call", "prediction")
+# Fields of a request that may change its prompt, in ways that are each server's own.
+_UNCOUNTED = ["response_format", "tool_choice", "function_call", "prediction", "reasoning_effort", "documents"]
+_UNCOUNTED += ["chat_template", "chat_template_kwargs", "continue_final_message"]
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,12 @@ def _call(call: Any, number: int) -> ToolCall:
 def read_pasted(text: str) -> tuple[Json, list[str]]:
     """A list of messages or a whole request, as JSON or Python. Also names its fields that can't be counted."""
     request = _literal(text)
+    if isinstance(request, dict):
+        request = request.get("body", request)  # a line of a batch file
+    if isinstance(request, list) and any(isinstance(item, dict) and "messages" in item for item in request):
+        raise UserError(f"There are {len(request)} chats here. Paste just one.")
+    if isinstance(request, dict) and "input" in request and "messages" not in request:
+        raise UserError("This request has `input`, as the Responses API does. Paste one that has `messages`.")
     if not isinstance(request, dict) or "messages" not in request:
         request = {"messages": [request] if isinstance(request, dict) and "role" in request else request}
     functions = request.get("functions")
@@ -119,7 +126,8 @@ def read_pasted(text: str) -> tuple[Json, list[str]]:
     messages = [message.raw for message in chat.messages]
     if isinstance(system := request.get("system"), str | list):
         messages.insert(0, _message({"role": "system", "content": system}, 0).raw)
-    return {"messages": messages, "tools": chat.tools}, [name for name in _UNCOUNTED if request.get(name)]
+    switch = {name: value for name in ["add_generation_prompt"] if isinstance(value := request.get(name), bool)}
+    return {"messages": messages, "tools": chat.tools, **switch}, [name for name in _UNCOUNTED if request.get(name)]
 
 
 def _literal(text: str) -> Any:

@@ -54,7 +54,9 @@ def render_chat(
                 )
             prompt = templated.render(catalog.sandbox, tokenizer, template, config.tokens, chat, parse_special)
     fate = "It counts as that special token." if chat_format == "template" and parse_special else "It stays plain text."
-    typed = tokenizer.run(_typed_special, [message.text for message in chat.messages])
+    typed = tokenizer.run(
+        _typed_special, ["\n".join([m.text, *(call.arguments for call in m.calls)]) for m in chat.messages]
+    )
     notes = [f"Message {number} holds the special-token string {clip(string)}. {fate}" for number, string in typed]
     return replace(prompt, notes=notes + prompt.notes)
 

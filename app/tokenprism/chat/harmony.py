@@ -52,6 +52,8 @@ def _messages(chat: Conversation) -> Iterator[Any]:
     called: dict[str | None, str] = {}
     for i, message in enumerate(chat.messages):
         if message.role in _SYSTEM:
+            if message.raw.get("name"):
+                raise UserError(f"{_WHO} has no place for `name` on system text (message {i + 1}). Remove that field.")
             content = harmony.DeveloperContent.new().with_instructions(message.text)
             yield make(role.DEVELOPER, content.with_function_tools(tools) if tools and i == 0 else content)
         elif message.role == "tool":

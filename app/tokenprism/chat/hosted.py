@@ -1,5 +1,6 @@
 """OpenAI's hosted models, whose framing is not published. This follows the count in OpenAI's cookbook."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,7 @@ _NOTE = (
     "An estimate. OpenAI doesn't publish this framing, so it is counted as OpenAI's cookbook counts it, with no IDs."
 )
 _CALLS_NOTE = "The cookbook has no rule for tool calls. Their names and arguments are counted as text."
+_NESTED_NOTE = "The cookbook has no rule for nested schemas. They are counted as compact JSON."
 
 Item = str | int  # text, or so many framing tokens
 
@@ -53,20 +55,36 @@ def render(engine: Engine, name: str, chat: Conversation) -> Prompt:
         add(message.raw.get("tool_call_id") or "")
     add(_REPLY * chat.add_generation_prompt)
     notes = [_NOTE] + [_CALLS_NOTE] * any(message.calls for message in chat.messages)
+    if any(_inner(schema) for tool in chat.tools for schema in _properties(tool["function"]).values()):
+        notes.append(_NESTED_NOTE)
     return Prompt(bytes(source), concatenate(parts), contents, [*bounds, len(source), len(source)], True, notes)
 
 
 def _function(function: Json) -> Iterator[Item]:
     yield f"{function['name']}:{_description(function)}"
-    properties = _mapping(_mapping(function.get("parameters")).get("properties"))
+    properties = _properties(function)
     if properties:
         yield _PROPERTIES
     for name, schema in properties.items():
         choices = _mapping(schema).get("enum")
         yield _PER_PROPERTY + _PER_ENUM * isinstance(choices, list)
         yield f"{name}:{_mapping(schema).get('type', '')}:{_description(_mapping(schema))}"
+        if inner := _inner(schema):
+            yield json.dumps(inner, ensure_ascii=False, separators=(",", ":"))
         for choice in choices if isinstance(choices, list) else ():
             yield from (_PER_ENUM_ITEM, str(choice))
+
+
+def _properties(function: Json) -> Json:
+    return _mapping(_mapping(function.get("parameters")).get("properties"))
+
+
+def _inner(schema: Any) -> Json:
+    return {
+        key: value
+        for key, value in _mapping(schema).items()
+        if key in ("properties", "items", "anyOf", "oneOf", "allOf")
+    }
 
 
 def _description(schema: Json) -> str:

@@ -35,7 +35,7 @@ def _tojson(
 
 
 @lru_cache(16)
-def _compile(source: str) -> Template:
+def compile_template(source: str) -> Template:
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
     )
@@ -50,7 +50,7 @@ def _compile(source: str) -> Template:
 def run_template(source: str, variables: dict[str, Any]) -> str:
     chunks, size = [], 0
     with library_errors("The template failed"):
-        for chunk in _compile(source).generate(variables):
+        for chunk in compile_template(source).generate(variables):
             chunks.append(chunk)
             size += len(chunk.encode())
             if size > TEXT_BYTES:

@@ -68,11 +68,11 @@ def render(family: str, vocabulary: Vocabulary, chat: Conversation) -> Prompt:
 def _raw(message: Message) -> Any:
     from llama_models.datatypes import RawMessage, RawTextItem, ToolCall
 
+    calls = [ToolCall(call_id=call.id or "", tool_name=call.name, arguments={}) for call in message.calls]
+    for made, call in zip(calls, message.calls, strict=True):
+        made.arguments = json.loads(call.arguments or "{}")  # the constructor refuses deep nesting, which formats well
     return RawMessage(
         role="system" if message.role == "developer" else message.role,
         content=message.parts[0] if len(message.parts) == 1 else [RawTextItem(text=part) for part in message.parts],
-        tool_calls=[
-            ToolCall(call_id=call.id or "", tool_name=call.name, arguments=json.loads(call.arguments or "{}"))
-            for call in message.calls
-        ],
+        tool_calls=calls,
     )

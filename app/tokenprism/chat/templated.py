@@ -2,22 +2,21 @@
 
 import json
 import re
-import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from tokenprism.catalog.sandbox import Sandbox
 from tokenprism.catalog.tokenizer import Tokenizer
-from tokenprism.chat.conversation import Conversation, Json, Message
+from tokenprism.chat.conversation import Conversation, Json
 from tokenprism.chat.jinja import run_with_probe
+from tokenprism.chat.probe import Probe, fields
 from tokenprism.chat.prompt import Prompt, locate, section_bounds
 from tokenprism.core.encoding import tokenize, tokenize_parts
 from tokenprism.core.engine import Engine
+from tokenprism.core.errors import UserError
 from tokenprism.core.tokenization import Tokenization
 from tokenprism.core.vocabulary import Kind
-
-_LEAD = 12  # characters of the template that identify where a message's text starts
-_REASONING = ("reasoning_content", "thinking", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -52,61 +51,54 @@ def render(
     chat: Conversation,
     parse_special: bool,
 ) -> Prompt:
-    nonce = f"z{secrets.token_hex(6)}z"
-    common = {
-        **tokens,
+    def run(given: Json, probe: Json) -> tuple[str, str]:
+        common = {**tokens, "documents": None, "add_generation_prompt": chat.add_generation_prompt}
+        return sandbox.run(run_with_probe, template, common | given, common | probe)
+
+    probe, notes = Probe(chat), []
+    given: Json = {
+        "messages": [fields(message, message.text) for message in chat.messages],
         "tools": chat.tools or None,
-        "documents": None,
-        "add_generation_prompt": chat.add_generation_prompt,
     }
-    variables = {**common, "messages": [_fields(message, message.text) for message in chat.messages]}
-    probes = [_fields(message, message.text and f"{nonce}{i}z") for i, message in enumerate(chat.messages)]
-    hidden: list[str] = []
-    if not parse_special:
-        given = {name: variables[name] for name in ("messages", "tools")}
-        given, hidden = tokenizer.run(_hide_special, given, nonce)
-        variables |= given
-    text, probe = sandbox.run(run_with_probe, template, variables, {**common, "messages": probes})
+    given, hidden = (given, []) if parse_special else tokenizer.run(_hide_special, given, probe.nonce)
+    # OpenAI writes a call's arguments as JSON in a string. Most templates want them parsed, and some don't.
+    parsed = _with_parsed_arguments(given)
+    try:
+        text, probed = run(given, probe.variables)
+        wants_parsed = parsed != given and any(
+            json.dumps(call.arguments, ensure_ascii=False) in text
+            for message in chat.messages
+            for call in message.calls
+            if len(call.arguments) > 2
+        )
+    except UserError:
+        if not (wants_parsed := parsed != given):
+            raise
+    if wants_parsed:
+        text, probed = run(parsed, _with_parsed_arguments(probe.variables))
+        notes.append("This template expects a tool call's arguments as an object, so their JSON was parsed first.")
     if hidden:
-        text, result = tokenizer.run(_tokenize_restored, text, hidden, nonce)
+        text, result = tokenizer.run(_tokenize_restored, text, hidden, probe.nonce)
     else:
         result = tokenizer.run(tokenize, text, True)
 
-    # The probe shows what the template writes before and after each message's text.
-    marks = {int(match[1]): match for match in re.finditer(rf"{nonce}(\d+)z", probe)}
-    leads = [_leads(probe, marks.get(i), nonce) for i in range(len(chat.messages))]
-    after = {probe[match.end() : match.end() + 40].lstrip(" \n").encode() for match in marks.values()}
-    vocabulary, source = tokenizer.vocabulary, text.encode()
-    special = {vocabulary.tokens[i] for i in set(result.ids[result.kinds == Kind.SPECIAL].tolist())}
-    closers = [token for token in special if any(rest.startswith(token) for rest in after)]
-    contents = locate(source, chat, leads)
-    found = {content.message for content in contents}
-    bounds = section_bounds(source, len(chat.messages), contents, closers)
-    return Prompt(source, result, contents, bounds, notes=_left_out(chat, text, found))
+    source = text.encode()
+    special = {tokenizer.vocabulary.tokens[i] for i in set(result.ids[result.kinds == Kind.SPECIAL].tolist())}
+    contents = locate(source, chat, probe.leads(probed))
+    bounds = section_bounds(source, len(chat.messages), contents, probe.closers(probed, special))
+    return Prompt(source, result, contents, bounds, notes=notes + probe.left_out(probed, contents))
 
 
-def _fields(message: Message, text: str) -> Json:
-    fields = {**message.raw, "content": text}
-    reasoning = next((fields[name] for name in _REASONING if fields.get(name) is not None), None)
-    return fields if reasoning is None else {"thinking": reasoning, **fields, "reasoning_content": reasoning}
+def _with_parsed_arguments(given: Json) -> Json:
+    def parsed(call: Json) -> Json:
+        with suppress(ValueError, TypeError, KeyError):
+            return {**call, "function": {**call["function"], "arguments": json.loads(call["function"]["arguments"])}}
+        return call
 
-
-def _leads(probe: str, mark: re.Match[str] | None, nonce: str) -> tuple[bytes, ...]:
-    if mark is None:
-        return (b"",)
-    before = re.split(rf"{nonce}\d+z", probe[max(mark.start() - 4 * _LEAD, 0) : mark.start()])[-1]
-    return (before[-_LEAD:].encode(),)
-
-
-def _left_out(chat: Conversation, text: str, found: set[int]) -> list[str]:
-    notes = []
-    if any(tool["function"]["name"] not in text for tool in chat.tools):
-        notes.append("This template leaves out the tools, so the model would not see them.")
-    if any(call.name not in text for message in chat.messages for call in message.calls):
-        notes.append("This template leaves out tool calls.")
-    if missing := [str(i + 1) for i, message in enumerate(chat.messages) if message.text.strip() and i not in found]:
-        notes.append(f"This template rewrites, moves or leaves out the text of message {', '.join(missing[:10])}.")
-    return notes
+    messages = [
+        m | {"tool_calls": list(map(parsed, m["tool_calls"]))} if m.get("tool_calls") else m for m in given["messages"]
+    ]
+    return {**given, "messages": messages}
 
 
 def _hide_special(engine: Engine, given: Json, nonce: str) -> tuple[Json, list[str]]:

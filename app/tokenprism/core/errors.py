@@ -1,11 +1,17 @@
 """Errors meant for the user. Each message names the cause and the way out."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_QUOTES_INPUT = re.compile(r"\[type=|\brole=|\bcontent=")  # where pydantic and mistral-common go on to print a message
 
 
 class UserError(Exception):
     """Input that can't be used."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message.encode(errors="backslashreplace").decode())  # it may quote a lone surrogate
 
 
 class TooLargeError(UserError):
@@ -44,7 +50,8 @@ def library_errors(what: str) -> Iterator[None]:
     except (UserError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # a Rust panic is not an Exception
-        raise UserError(f"{what}: {str(error)[:300].rstrip('.')}.") from None
+        reason = _QUOTES_INPUT.split(str(error))[0]
+        raise UserError(f"{what}: {' '.join(reason[:300].split()).rstrip('.:')}.") from None
 
 
 def clip(text: str, most: int = 40) -> str:

@@ -55,7 +55,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for module in (api, pages, workshop_api, vocabulary_pages, workshop_pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
-    for kind in (UserError, RequestValidationError, HTTPException, ClientDisconnect):
+    for kind in (UserError, RequestValidationError, HTTPException, ClientDisconnect, RecursionError):
         app.add_exception_handler(kind, _on_error)
     app.add_middleware(_CompressGets)
     app.add_middleware(Guard, settings=settings)
@@ -79,6 +79,8 @@ def _load_defaults(catalog: Catalog) -> None:
 async def _on_error(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors())
+    if isinstance(error, RecursionError):
+        error = UserError("The input is nested too deeply.")
     if isinstance(error, HTTPException) and isinstance(error.__cause__, UserError):
         error = error.__cause__  # raised by the guard while FastAPI read a form
     if isinstance(error, HTTPException):

@@ -53,6 +53,9 @@ def invalid(problems: Sequence[Any]) -> UserError:
                 else 'Send an object such as {"text": "Hi"}'
             )
             sentences.append(f"The body is not valid JSON: {reason}. {hint}.")
+        elif where.startswith("ids."):
+            position = f" The one at position {problem['loc'][2]} is not." if len(problem["loc"]) > 2 else ""
+            return UserError(f"`ids` must be a string, or one flat list of whole numbers of a few digits.{position}")
         elif problem["type"] == "int_parsing":
             sentences.append(f"`{where}` must be a whole number.")
         elif problem["type"] == "extra_forbidden":

@@ -171,10 +171,10 @@ async def read_file(request: Request, encoding: str = "utf-8") -> Response:
 
 
 @router.post("/live/messages")
-async def read_messages(request: Request) -> dict[str, Any]:
+async def read_messages(request: Request) -> Response:
     body = await request.body()
     chat, uncounted = await run(request, lambda: read_pasted(read_text(body, what="The pasted text")), len(body))
-    return {"chat": chat, "uncounted": uncounted}
+    return Response(json.dumps({"chat": chat, "uncounted": uncounted}), media_type="application/json")
 
 
 @router.get("/live/template")

@@ -42,7 +42,9 @@ class Brought:
             part.file.read() if part and part.filename else None for part in (self.file, self.config, self.template)
         )
         if [data is not None, bool(self.hub.strip()), bool(self.vocabulary.strip())].count(True) != 1:
-            raise UserError("Bring exactly one of these: a `file`, a `hub` id, or a typed `vocabulary`.")
+            raise UserError(
+                "Send a multipart form with exactly one of these: a `file`, a `hub` id, or a typed `vocabulary`."
+            )
         upload = Upload(config=config, template=template, pattern=self.pattern, special=self.special)
         if self.file and data is not None:
             return replace(upload, data=data), "A file of yours", str(self.file.filename).rsplit(".", 1)[0]

@@ -1,5 +1,6 @@
 """What will go wrong with a tokenizer, each with an input that shows it."""
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from tokenprism.engines.loading import load_engine
 from tokenprism.engines.patterns import PATTERNS
 from tokenprism.engines.rank_file import parse_ranks
 from tokenprism.engines.ranks import RankEngine
+from tokenprism.engines.tokenizer_json import JsonEngine
 from tokenprism.workshop.draft import Draft, Problem
 
 NEEDS_PATTERN = (
@@ -36,13 +38,15 @@ def _some(tokens: list[bytes], most: int = 6) -> str:
 
 def duplicate_ranks(draft: Draft) -> Problem | None:
     ranks = parse_ranks(draft.data) if draft.options.format == "ranks" else {}
+    if draft.options.format == "tokenizer.json" and isinstance(vocab := json.loads(draft.data)["model"]["vocab"], dict):
+        ranks = {token.encode(): rank for token, rank in vocab.items()}
     shared = [rank for rank, count in Counter(ranks.values()).items() if count > 1]
     if not shared:
         return None
     tokens = [token for token, rank in ranks.items() if rank == shared[0]]
     others = f" So do the tokens of {len(shared) - 1:,} more ranks." if len(shared) > 1 else ""
     message = (
-        f"Duplicate ranks: {_some(tokens)} share the rank {shared[0]}, so tiktoken panics on loading.{others} "
+        f"Duplicate ranks: {_some(tokens)} share the rank {shared[0]}, which makes tiktoken panic.{others} "
         "Repair can't mend this, because it keeps every ID and one of these must change. Renumber them in the file."
     )
     return Problem("duplicate_ranks", "error", message, decoded(tokens[0]))
@@ -55,6 +59,7 @@ def check(draft: Draft) -> list[Problem]:
         options = replace(options, pattern="cl100k")
     if duplicates := duplicate_ranks(draft):
         problems.append(duplicates)
+    if duplicates and options.format == "ranks":
         # Renumbered in order, the rest can still be checked.
         engine: Engine = RankEngine(
             {t: i for i, t in enumerate(parse_ranks(draft.data))}, options.pattern or "", {}, {}
@@ -66,9 +71,25 @@ def check(draft: Draft) -> list[Problem]:
         problems += _lost_text(RankEngine({bytes([byte]): byte for byte in range(256)}, engine.pattern, {}, {}))
     else:
         problems += _lost_text(engine)
+    problems += garbled_tokens(engine)
     if isinstance(model := engine.model, Bpe):
         problems += [*_missing_bytes(engine, model), *_merges(engine, model)]
     return sorted(problems, key=lambda problem: ("error", "warning", "remark").index(problem.severity))
+
+
+def garbled_tokens(engine: Engine) -> Iterator[Problem]:
+    """The library's byte-level decoder reads an added token as if it were spelled like the others."""
+    if not isinstance(engine, JsonEngine) or not engine.pipeline.byte_level:
+        return
+    added = {token.content: i for i, token in engine.library.get_added_tokens_decoder().items()}
+    wrong = [text for text, i in added.items() if not text.isascii() and "\ufffd" in engine.library.decode([i], False)]
+    if wrong:
+        message = (
+            f"Plain `tokenizers` encodes {_some([text.encode() for text in wrong])} rightly, but decodes with U+FFFD, "
+            "because it takes the accented letters for its spelling of bytes. Here a token keeps its true bytes. "
+            "To be safe everywhere, protect such a token in training instead."
+        )
+        yield Problem("garbled_by_decoder", "warning", message, wrong[0])
 
 
 def _lost_text(engine: Engine) -> list[Problem]:

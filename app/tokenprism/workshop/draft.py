@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from tokenizers import AddedToken
 
+from tokenprism.chat.jinja import compile_template
 from tokenprism.chat.templated import ChatConfig, token_text
 from tokenprism.core.errors import UserError, clip, library_errors
 from tokenprism.core.text_files import read_text
@@ -85,6 +86,11 @@ def read_upload(upload: Upload) -> Draft:
             draft = Draft(data, Options("tekken", bos="<s>", eos="</s>"))
     with library_errors("The chat template in tokenizer_config.json can't be read"):
         chat = ChatConfig.read(config)
+    for template in chat.templates.values():
+        try:
+            compile_template(template)
+        except UserError as error:
+            draft.problems.append(Problem("chat_template", "error", str(error)))
     return replace(draft, config={"chat_template": config["chat_template"], **chat.tokens}) if chat.templates else draft
 
 
@@ -94,7 +100,9 @@ def _config(upload: Upload) -> dict[str, Any]:
     if not isinstance(config, dict) or "model" in config or "architectures" in config:
         raise UserError("The config is not a tokenizer_config.json. Bring that file, or leave the config out.")
     if upload.template:
-        config["chat_template"] = read_text(upload.template, what="The chat template")
+        config["chat_template"] = template = read_text(upload.template, what="The chat template")
+        if re.match(r'\s*\{\s*"chat_template"', template):  # chat_template.json
+            config["chat_template"] = parse_json(template, "The chat template")["chat_template"]
     return config
 
 
@@ -111,6 +119,7 @@ def _rank_draft(ranked: Ranked, titles: list[str], upload: Upload) -> Draft:
     if upload.special.strip():
         special = read_special_tokens(upload.special, max(ranks.values()) + 1)
         options = replace(options, special=special, bos=_usual("bos", special), eos=_usual("eos", special))
+    ranks.pop(b"", None)  # Whisper's file ends with an empty token, which no text can give
     return Draft(write_ranks(ranks), options, problems=problems)
 
 
@@ -164,10 +173,17 @@ def _sentencepiece_draft(data: bytes, config: dict[str, Any]) -> Draft:
     proto = read_model(data)
     if not proto.HasField("normalizer_spec"):
         raise UserError("This SentencePiece model stops before its settings: a truncated download. Download it again.")
-    pieces = {piece.piece for piece in proto.pieces}
-    bos, eos = (
-        name if name in pieces else None for name in (proto.trainer_spec.bos_piece, proto.trainer_spec.eos_piece)
-    )
     extra = {i: token for i, token in _config_tokens(config).items() if i >= len(proto.pieces)}
     special, added = ({t.content: i for i, t in extra.items() if t.special == wanted} for wanted in (True, False))
-    return Draft(data, Options("sentencepiece", None, special, added, bos, eos, legacy=config.get("legacy") is True))
+    known = {*special, *added, *(piece.piece for piece in proto.pieces)}
+
+    def end(name: str) -> str | None:
+        candidates = token_text(config.get(f"{name}_token")), getattr(proto.trainer_spec, f"{name}_piece")
+        return next((token for token in candidates if token in known), None)
+
+    if config.get("add_prefix_space") is False:
+        proto.normalizer_spec.add_dummy_prefix = False
+        data = proto.SerializeToString()
+    return Draft(
+        data, Options("sentencepiece", None, special, added, end("bos"), end("eos"), config.get("legacy") is True)
+    )

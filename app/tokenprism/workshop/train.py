@@ -1,6 +1,7 @@
 """Train a byte-level BPE with Hugging Face's trainer, keeping protected tokens out of every merge."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -29,6 +30,10 @@ def train(corpus: str, vocab_size: int, pattern: str, protected: list[str]) -> D
             f"to {LARGEST_VOCABULARY:,}."
         )
     pattern = ONIGURUMA.get(name := named_pattern(pattern), name)
+    if re.search(r"\d\}\+", pattern):
+        raise UserError(
+            "In a tokenizer.json, `{1,3}+` means repeated, where tiktoken reads it as possessive. Drop that +."
+        )
     tokenizer = Tokenizer(models.BPE(ignore_merges=True))
     tokenizer.decoder = decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()

@@ -10,7 +10,7 @@ from tokenprism.workshop.identify import WANTED
 
 Ranked = list[tuple[bytes, int]]
 
-_RANK_LINE = re.compile(r"""["']?([A-Za-z0-9+/]+={0,2})["']?[ \t,;|\xa0]+["']?([0-9]{1,18})["']?[ \t,;]*""")
+_RANK_LINE = re.compile(r"""["']?([A-Za-z0-9+/]+={0,2}|=)["']?[ \t,;|\xa0]+["']?([0-9]{1,18})["']?[ \t,;]*""")
 _TYPED_LINE = re.compile(r"(.+?)(?:\s*[:=,;]\s*|\s+)([0-9]{1,18})\s*[,;]?")
 _QUOTED = re.compile(r"""b?(?:".*"|'.*')""")
 _MOST_TITLE_LINES = 4
@@ -51,7 +51,7 @@ def read_rank_file(text: str) -> tuple[Ranked, list[str]]:
 def _rank_line(line: str) -> tuple[bytes, int] | None:
     match = _RANK_LINE.fullmatch(line)
     try:
-        return match and (binascii.a2b_base64(match[1], strict_mode=True), int(match[2]))
+        return match and (binascii.a2b_base64(match[1].lstrip("="), strict_mode=True), int(match[2]))
     except binascii.Error:
         return None
 
@@ -90,12 +90,18 @@ def read_token_list(text: str) -> list[str]:
 
 
 def _with_ids(text: str) -> list[tuple[str | bytes, int | None]]:
-    if isinstance(mapping := _literal(text), dict):
-        if not all(
-            isinstance(token, str | bytes) and type(rank) is int and rank >= 0 for token, rank in mapping.items()
-        ):
+    if isinstance(_literal(text), dict):
+        # From the syntax, since a dict would hide a token that is listed twice.
+        typed: Any = ast.parse(text.removeprefix("\ufeff").strip(), mode="eval").body
+        pairs = [
+            (ast.literal_eval(key), ast.literal_eval(value))
+            for key, value in zip(typed.keys, typed.values, strict=True)
+        ]
+        if not all(isinstance(token, str | bytes) and type(rank) is int and rank >= 0 for token, rank in pairs):
             raise UserError('A dictionary of tokens maps each string to a whole number from 0, as in {"a": 0}.')
-        return list(mapping.items())
+        return pairs
+    if re.match(r"""\s*\{\s*b?["'].*:""", text):
+        raise UserError("This starts like a dictionary, but isn't one. Look for a missing quote, comma or brace.")
     lines = [line for _, line in _lines(re.sub(r"(?s)\A\s*\{(.*\d\s*,?\s*)\}\s*\Z", r"\1", text))]
     if len(lines) == 1:  # a: 0, b: 1
         lines = re.split(r"(?<=\d)\s*[,;]\s*(?=\S+?\s*[:= ]\s*\d)", lines[0])

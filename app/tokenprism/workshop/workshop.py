@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 
@@ -12,7 +13,7 @@ from tokenprism.core.errors import UserError
 from tokenprism.core.limits import CORPUS_BYTES, FILE_BYTES, MB, check_size, utf8
 from tokenprism.engines.loading import load_engine
 from tokenprism.workshop import hub
-from tokenprism.workshop.check import NEEDS_PATTERN, check, duplicate_ranks
+from tokenprism.workshop.check import NEEDS_PATTERN, check, duplicate_ranks, garbled_tokens
 from tokenprism.workshop.draft import Draft, Problem, Upload, read_upload
 from tokenprism.workshop.extend import NewToken, extend
 from tokenprism.workshop.repair import Addition, repair
@@ -55,8 +56,11 @@ class Workshop:
 
     def free_name(self, name: str) -> str:
         """This name, or failing that a numbered one."""
-        taken = {*self.catalog.manifests, *map(str.lower, self.catalog.store.names()), "check", "train"}
-        return next(free for i in range(1, len(taken) + 2) if (free := f"{name}-{i}" if i > 1 else name) not in taken)
+        for number in range(1, 1000):
+            with suppress(UserError):
+                self.catalog.check_free(free := f"{name}-{number}" if number > 1 else name)
+                return free
+        return name
 
     def add(self, name: str, upload: Upload, origin: str, *, repaired: bool = False) -> Made:
         self.catalog.check_free(name)
@@ -71,7 +75,7 @@ class Workshop:
     def extend(self, base: str, name: str, tokens: list[NewToken]) -> Made:
         self.catalog.check_free(name)
         draft = self._sandbox.run(_extend, self._draft_of(base), tokens)
-        return Made(self._store(name, draft, f"{self.catalog.resolve(base).name}, extended"))
+        return Made(self._store(name, draft, f"{self.catalog.resolve(base).name}, extended"), draft.problems)
 
     def train(self, name: str, corpus: str, size: int, pattern: str, protected: list[str], watcher: Watcher) -> Made:
         self.catalog.check_free(name)
@@ -135,5 +139,4 @@ def _finish(draft: Draft, repaired: bool) -> tuple[Draft, list[Problem], list[Ad
 
 def _extend(draft: Draft, tokens: list[NewToken]) -> Draft:
     extended = extend(draft, tokens)
-    load_engine(extended.data, extended.options)  # never store what can't be opened
-    return extended
+    return replace(extended, problems=list(garbled_tokens(load_engine(extended.data, extended.options))))
