@@ -98,7 +98,7 @@ export class Board extends EventTarget {
     wish.broken = !text.isWellFormed();
   }
 
-  // Few rows while typing, where each costs time. More while scrolling.
+  // Few rows while typing, where each costs time. More while scrolling on from those drawn.
   #where(wish) {
     const { lines, width } = this.viewport.room;
     if (wish.caret && this.form.dataset.mode === "text") wish.position = this.source.byteAt(this.source.caret);
@@ -110,7 +110,7 @@ export class Board extends EventTarget {
     if (wish.position !== undefined && jumped) return { ...around, at: wish.position };
     const at = this.viewport.anchor.position;
     if (wish.most) return { at, width };
-    return wish.scroll ? { at, width, above: lines * 2, below: lines * 3 } : { at, width, above: 1, below: lines + 1 };
+    return wish.scroll && this.viewport.holds(at) ? { at, width, above: lines * 2, below: lines * 3 } : { at, width, above: 1, below: lines + 1 };
   }
 
   #answered(status) {

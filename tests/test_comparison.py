@@ -88,6 +88,11 @@ def test_rows_draw_every_token_once_and_nothing_raw(catalog, need, text, size, r
             assert "\ufffd" in text or "\ufffd" not in drawn.text
 
 
+def test_a_word_is_in_its_own_line_even_if_the_line_end_became_its_space(catalog, need):
+    board = board_of(catalog, "the\nthe\r\nthe", [need("t5").manifest.name])
+    assert [len(row.tokens[0]) for row in board.window] == [1, 1, 1]
+
+
 @pytest.mark.parametrize("unit", ["a", "\n", "🦉", "\u0301", "ﷺ", "word \r"])
 def test_a_window_stays_small_whatever_the_text(catalog, need, unit):
     list(map(need, MIXED))

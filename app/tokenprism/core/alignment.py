@@ -70,8 +70,9 @@ def _with_lost_text(engine: Engine, text: str, ids: Ints, sizes: Ints, kinds: In
 def _align_changed(engine: Engine, text: str, tokens: Tokenization, seen: bytes, parse_special: bool) -> Tokenization:
     """`tokens` comes with spans in `seen`, and is returned with spans in `text`."""
     source, data = text.encode(), np.frombuffer(seen, np.uint8)
-    normalized = apply_edits(source, find_edits(engine, text, parse_special))
-    if engine.missing:
+    only_spaces = seen.translate(None, b" ") == source.translate(None, b" ")
+    normalized = apply_edits(source, [] if only_spaces else find_edits(engine, text, parse_special))
+    if engine.missing and not only_spaces:
         normalized = normalized.without(engine.missing)
     pairs = pair(normalized.data, data, np.append(tokens.starts, np.int32(len(seen))))
     if pairs is None:

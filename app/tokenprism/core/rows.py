@@ -29,6 +29,14 @@ class Side:
     tokens: Tokenization
     bounds: Ints  # where each section starts in the source, and where the last one ends
 
+    def first_token(self, offset: int) -> int:
+        """Of a row that starts here. T5 takes a line end for the next word's space, and the word belongs below it."""
+        index = self.tokens.first_at(offset)
+        if index and (end := int(self.tokens.ends[index - 1])) > offset:
+            before = self.source[self.tokens.starts[index - 1] : offset]
+            return index - (before.isspace() and not self.source[end - 1 : end].isspace())
+        return index
+
 
 @dataclass(frozen=True)
 class Row:
@@ -71,7 +79,7 @@ class Rows:
             start = _break_before(side.source, low + part * ROW_BYTES, high) if part else low
             end = high if last_part else _break_before(side.source, low + (part + 1) * ROW_BYTES, high)
             spans.append((start, end))
-            tokens.append(range(side.tokens.first_at(start), len(side.tokens) if last else side.tokens.first_at(end)))
+            tokens.append(range(side.first_token(start), len(side.tokens) if last else side.first_token(end)))
             as_hex = side.tokens.kinds[tokens[-1].start : tokens[-1].stop].tolist().count(Kind.BYTES)
             characters = max(characters, len(side.source[start:end].decode(errors="ignore")) + _HEX_WIDTH * as_hex)
         start = int(self.positions[section]) + part * ROW_BYTES

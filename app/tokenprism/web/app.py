@@ -23,7 +23,7 @@ from tokenprism.core.errors import UserError
 from tokenprism.core.limits import CORPUS_BYTES
 from tokenprism.paths import ASSETS
 from tokenprism.settings import Settings
-from tokenprism.web import api, pages, vocabulary_pages, workshop_api, workshop_pages
+from tokenprism.web import api, live, pages, vocabulary_pages, workshop_api, workshop_pages
 from tokenprism.web.errors import error_response, invalid
 from tokenprism.web.guards import Guard
 from tokenprism.web.requests import Lanes
@@ -52,7 +52,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         form_limits={"max_part_size": 2 * CORPUS_BYTES},
     )
     app.state.settings, app.state.catalog = settings, catalog
-    for module in (api, pages, workshop_api, vocabulary_pages, workshop_pages):
+    for module in (api, live, pages, workshop_api, vocabulary_pages, workshop_pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
     for kind in (UserError, RequestValidationError, HTTPException, ClientDisconnect, RecursionError):
