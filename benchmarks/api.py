@@ -110,9 +110,9 @@ def scaling():
                 times = [
                     medians(min(rounds_for(size), 20), partial(sample, kind, size), work)[0] for size in sizes[:-1]
                 ]
-                times.append(work(sample(kind, sizes[-1])))
                 with watching_memory(ours) as readings:  # apart, because watching takes a share of the cores
                     work(sample(kind, sizes[-1]))
+                times.append(work(sample(kind, sizes[-1])))
             row(name, kind, *map(ms, times), f"{times[-1] / times[-2]:.1f}x", f"{max(readings):,.0f}")
 
 

@@ -18,18 +18,22 @@ from platformdirs import user_cache_path
 HOME = user_cache_path("tokenprism-benchmarks")
 COMMAND = [sys.executable, "-m", "tokenprism", "--home", str(HOME)]
 KB, MB = 1_000, 1_000_000
+_SCRATCH = bytearray(MB)
 ENGINES = ("llama3", "tekken", "mistral-v1", "gpt2", "bert-base-uncased", "t5")
 
 
 class Client:
-    """One kept-alive connection. It reads an answer and doesn't parse it, so that the server is what is timed."""
+    """One kept-alive connection. A timed answer is read, but not kept or parsed."""
 
     def __init__(self, port):
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
 
-    def call(self, path, body=None, method=None):
+    def send(self, path, body=None, method=None):
         self.connection.request(method or ("POST" if body else "GET"), path, body, {"Content-Type": "application/json"})
         self.response = self.connection.getresponse()
+
+    def call(self, path, body=None, method=None):
+        self.send(path, body, method)
         return self.response.read()
 
     def time(self, path, fields=None):
@@ -39,8 +43,10 @@ class Client:
         if self.connection.sock is None:
             self.connection.connect()
         start = time.perf_counter()
-        answer = self.call(path, body)
-        assert self.response.status < 300, answer[:300]
+        self.send(path, body)
+        assert self.response.status < 300, self.response.read()[:300]
+        while self.response.readinto(_SCRATCH):
+            pass
         return (time.perf_counter() - start) * 1000
 
 

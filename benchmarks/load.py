@@ -98,7 +98,16 @@ def workers():
         for count in ("1", "2"):
             with tokenprism("--workers", count) as ours:
                 for seconds in ("3s", "8s"):
-                    argv = ["wrk", "-t1", "-c32", "-d", seconds, "-s", script, f"http://127.0.0.1:{ours.port}/tokenize"]
+                    argv = [
+                        "wrk",
+                        "-t1",
+                        "-c128",
+                        "-d",
+                        seconds,
+                        "-s",
+                        script,
+                        f"http://127.0.0.1:{ours.port}/tokenize",
+                    ]
                     printed = subprocess.check_output(argv, text=True)
                 assert "Non-2xx" not in printed
                 rates.append(float(printed.split("Requests/sec:")[1].split()[0]))

@@ -1,8 +1,9 @@
 // Keeps the board in step with its source. One request is in flight at a time, and the next one
 // reads the source as it is by then, so no keystroke is lost and no stale work queues up.
 
-import { $, $$, asBody, numbers, showError } from "./page.js";
+import { $, $$, numbers, showError } from "./page.js";
 import { light, spanOf, tokenAt, tokenNear } from "./tokens.js";
+import { posting } from "./uplink.js";
 import { Viewport } from "./viewport.js";
 
 const NOT_SETTINGS = ["text", "original", "line_ends", "goto"];
@@ -18,7 +19,7 @@ export class Board extends EventTarget {
   constructor(form, source) {
     super();
     Object.assign(this, { form, source, alert: $("#alert"), element: $("#board") });
-    this.alert.addEventListener("htmx:before:request", ({ detail }) => this.#prepare(detail.ctx.request));
+    this.alert.addEventListener("htmx:before:request", ({ detail }) => this.#prepare(detail.ctx));
     this.alert.addEventListener("htmx:before:swap", ({ detail }) => {
       this.#asked.anchor = this.viewport.anchor;
       // Most of what is drawn outlives a keystroke, and what stays in the page needn't be laid out or painted again.
@@ -80,7 +81,7 @@ export class Board extends EventTarget {
     if (!this.#asked && !this.element.classList.contains("stale") && this.viewport.isShort) this.#ask({ scroll: true });
   }
 
-  #prepare(request) {
+  #prepare(context) {
     const wish = (this.#asked = this.#wanted);
     this.#wanted = {};
     clearTimeout(this.#timer);
@@ -92,9 +93,9 @@ export class Board extends EventTarget {
     const flags = { chips: wish.tokenizers, retry: wish.retry, rows: !wish.changed };
     for (const name in flags) if (flags[name]) query.set(name, 1);
     for (const [name, value] of Object.entries(this.#where(wish))) query.set(name, value);
-    request.action += `?${query}`;
+    context.request.action += `?${query}`;
     const text = this.source.get();
-    request.body = asBody(text);
+    context.fetch = posting(text);
     wish.broken = !text.isWellFormed();
   }
 

@@ -1,7 +1,8 @@
 // Choosing a token, by pointer or keyboard, and asking the server about it.
 
-import { $, asBody, numbers, on, showError } from "./page.js";
+import { $, numbers, on, showError } from "./page.js";
 import { columns, placeOf, spanOf, tokenAt, tokenNear, tokensIn } from "./tokens.js";
+import { posting } from "./uplink.js";
 
 export function attachInspector(board, select) {
   const panel = $("#inspector");
@@ -28,9 +29,9 @@ export function attachInspector(board, select) {
 
   panel.addEventListener("htmx:before:request", (event) => {
     if (!chosen) return event.preventDefault();
-    const { request } = event.detail.ctx;
-    request.action += `?${board.settings}&column=${chosen[0]}&index=${chosen[1]}`;
-    request.body = asBody(board.source.get());
+    const context = event.detail.ctx;
+    context.request.action += `?${board.settings}&column=${chosen[0]}&index=${chosen[1]}`;
+    context.fetch = posting(board.source.get());
   });
   panel.addEventListener("htmx:before:swap", (event) => chosen || event.preventDefault());
   panel.addEventListener("htmx:error", () => showError(panel, "The server can't be reached."));

@@ -5,7 +5,6 @@ export const $$ = (selector, parent = document) => [...parent.querySelectorAll(s
 export const address = (path) => new URL(`../${path}`, import.meta.url).href; // right under any path prefix
 export const numbers = (text) => text.split(" ").map(Number);
 export const encode = (text) => new TextEncoder().encode(text);
-export const asBody = (text) => (text.length > 50_000 ? new Blob([text]) : text); // a long one travels twice as fast so
 export const decode = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
 
 // Listens on the document, so that it holds for whatever htmx swaps in.

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from makers import maker
 from pages import BOX, expect_counts, expect_in_view, in_view, open_file, token
+from servers import Server
 
 LINES = 30_000
 LONG = "".join(
@@ -135,6 +136,24 @@ def test_a_budget(long_page):
     page.get_by_role("button", name="cut in line 10,001").first.click()
     expect_in_view(page, ".k1 .limit", "limit of 110,003")
     expect(page.locator(".k1 .over").first).to_have_text("on")
+
+
+def test_edits_to_a_long_text_give_the_whole_texts_tokens_even_after_a_restart(visit, catalog, new_home):
+    text = "a🦉🦉 b\r\n" * 9000
+    with Server(new_home()) as server:
+        page = visit(on=server, tokenizers="llama3")
+        open_file(page, text.encode())
+        for turn, keys in enumerate([["🦊"], ["Backspace"], ["Delete", "x"], ["Enter"], ["🦉"], ["Control+A", "z"]]):
+            expect_counts(page, len(maker(catalog, "llama3")(text, True)))
+            if turn == 3:
+                server.stop()
+                server.start()
+            page.locator(BOX).evaluate("(box, at) => box.setSelectionRange(at, at)", 8 * (8000 - 1000 * turn) + 3)
+            page.focus(BOX)
+            for key in keys:
+                (page.keyboard.press if key.isascii() else page.keyboard.insert_text)(key)
+            text = page.input_value(BOX).replace("\n", "\r\n")
+        expect_counts(page, 1)
 
 
 def test_a_long_line_with_no_space(visit, catalog):

@@ -12,9 +12,11 @@ from makers import TESTED
 from texts import long_texts, texts
 from tokenprism.core import rows as rows_module
 from tokenprism.core.encoding import tokenize
+from tokenprism.core.errors import ForgottenError
 from tokenprism.core.explanation import explain
 from tokenprism.web.board import Board
 from tokenprism.web.comparison import compare_text
+from tokenprism.web.edits import whole_text
 from tokenprism.web.line_ends import as_a_box_holds, meant_text
 from tokenprism.web.requests import Fields
 from tokenprism.web.state import State
@@ -120,6 +122,14 @@ def test_differences_agree_with_a_plain_loop(catalog, need, text):
 @given(st.text("a\r\n\0", max_size=12))
 def test_an_unedited_form_means_its_original(text):
     assert meant_text(as_a_box_holds(text).replace("\n", "\r\n"), "mixed", text) == text
+
+
+def test_an_edit_is_spliced_in_utf16_units_or_refused():
+    assert whole_text("a🦉b🦉", Fields(version="one")) == "a🦉b🦉"
+    assert whole_text("馬", Fields(version="two", base="one", head="3", tail="2")) == "a🦉馬🦉"
+    for fields in ({"base": "gone", "head": "0"}, {"base": "one", "head": "2"}):
+        with pytest.raises(ForgottenError):
+            whole_text("x", Fields(version="three", tail="0", **fields))
 
 
 def test_an_edited_form_keeps_the_other_lines_ends():

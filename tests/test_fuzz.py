@@ -74,6 +74,7 @@ def test_no_chat_is_a_500(server, catalog, messages, tools):
 
 
 SETTINGS = ["at", "above", "below", "width", "goto", "unit", "step", "limit", "price", "page", "line_ends", "original"]
+SETTINGS += ["version", "base", "head", "tail"]
 SETTINGS += ["differences", "bos_eos", "ids", "add", "remove", "form", "column", "index", "q", "offset", "script"]
 numbers = st.sampled_from(["0", "1", "2", "-1", "99", "2147483647", "1e99", "1e-99", "0.5", "on", "next", "previous"])
 

@@ -38,6 +38,10 @@ class StorageError(UserError):
     """TOKENPRISM_HOME can't be written."""
 
 
+class ForgottenError(UserError):
+    """This worker doesn't have the text that an edit refers to."""
+
+
 class BusyError(UserError):
     """Too much is running; worth trying again."""
 

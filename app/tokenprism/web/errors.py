@@ -15,6 +15,7 @@ _STATUS: dict[type[UserError], int] = {
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
     errors.NameTakenError: 409,
+    errors.ForgottenError: 410,
     errors.TooLargeError: 413,
     errors.DownloadError: 502,
     errors.BusyError: 503,

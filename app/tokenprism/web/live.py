@@ -14,6 +14,7 @@ from tokenprism.core.text_files import read_text
 from tokenprism.web import exports
 from tokenprism.web.answers import detokenize_answer, json_response, tokenize_answer
 from tokenprism.web.board import Board
+from tokenprism.web.edits import whole_text
 from tokenprism.web.inspector import inspect
 from tokenprism.web.pages import chat_request, compare
 from tokenprism.web.rendering import fragment
@@ -31,7 +32,7 @@ async def _live(request: Request, mode: Mode) -> tuple[str, Fields, State]:
     if mode != "chat":
         check_size(len(body), TEXT_BYTES, "The text")
     try:
-        return body.decode(), fields, State.read(fields, mode)
+        return whole_text(body.decode(), fields), fields, State.read(fields, mode)
     except UnicodeDecodeError:
         raise UserError("The body is not UTF-8.") from None
 
