@@ -17,7 +17,7 @@ from tokenprism.core.encoding import encode, tokenize
 from tokenprism.core.errors import UserError
 from tokenprism.core.id_list import parse_ids
 from tokenprism.core.limits import utf8
-from tokenprism.core.vocabulary import Kind, decoded
+from tokenprism.core.vocabulary import Kind, Spacing, decoded
 from tokenprism.web.schemas import DetokenizeRequest, TokenizeRequest
 from tokenprism.web.token_json import ids_json, result_json, tokens_json
 
@@ -90,7 +90,8 @@ def detokenize_answer(catalog: Catalog, asked: DetokenizeRequest) -> Iterator[by
     tokens, joined = read_ids(tokenizer.vocabulary, ids)
     if problem := absent_ids(tokenizer.vocabulary, tokens):
         raise UserError(f"In {tokenizer.manifest.name}, {problem}")
-    text = None if decoded(joined) is None else tokenizer.run(decode, ids)
+    if (text := decoded(joined)) is not None and tokenizer.vocabulary.spacing is not Spacing.NOTHING:
+        text = tokenizer.run(decode, ids)
     head = msgspec.json.encode({"text": text, "hex": joined.hex()})
     return chain([head[:-1], b',"tokens":['], tokens_json(tokenizer.vocabulary, tokens), [b"]}"])
 
