@@ -171,7 +171,7 @@ def test_the_sandbox_stays_warm_and_is_replaced_when_killed(strict):
 
 
 def test_leaving_cancels_training(new_home):
-    body = json.dumps({"name": "left", "text": CORPUS * 300, "vocab_size": 5000})
+    body = json.dumps({"name": "left", "text": CORPUS * 700, "vocab_size": 5000})
     with Server(new_home()) as server:
         with pytest.raises(httpx.ReadTimeout):
             server.api.post("/tokenizers/train", content=body, timeout=httpx.Timeout(60, read=1.5))

@@ -59,7 +59,8 @@ def check(draft: Draft) -> list[Problem]:
         options = replace(options, pattern="cl100k")
     if duplicates := duplicate_ranks(draft):
         problems.append(duplicates)
-    if duplicates and options.format == "ranks":
+        if options.format != "ranks":
+            return problems  # the library picks between the two tokens at random, so no other finding would hold
         # Renumbered in order, the rest can still be checked.
         engine: Engine = RankEngine(
             {t: i for i, t in enumerate(parse_ranks(draft.data))}, options.pattern or "", {}, {}
