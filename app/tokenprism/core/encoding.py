@@ -1,11 +1,11 @@
 """Encode a text of any length: in safe pieces, on several threads, remembering the pieces."""
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from hashlib import sha256
 from typing import TypeVar
 
 import numpy as np
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 _HELPERS = max(min(os.cpu_count() or 1, 8) - 1, 1)
 _helpers = ThreadPoolExecutor(_HELPERS)
 _ENTRY_OVERHEAD = 1200  # the objects around a cached piece's arrays
-# Room for 10 MB of English in three columns.
+# Room for 10 MB of English in three columns, since a piece's hash stands in for its text.
 _remembered: ByteCache[Tokenization] = ByteCache(160 * MB)
 
 
@@ -48,13 +48,13 @@ def tokenize_pieces(
     engine: Engine, text: str, parse_special: bool, size: int = PIECE_CHARS
 ) -> list[tuple[str, Tokenization]]:
     texts = pieces(engine, text, size)
-    keys = [(engine.key, piece, parse_special, i == 0) for i, piece in enumerate(texts)]
+    keys = [(engine.key, sha256(piece.encode()).digest(), parse_special, i == 0) for i, piece in enumerate(texts)]
     parts = {i: part for i, key in enumerate(keys) if (part := _remembered.get(key)) is not None}
 
     def work(i: int) -> None:
         ids = engine.encode(texts[i], parse_special=parse_special, first=i == 0)
         parts[i] = align(engine, texts[i], ids, parse_special=parse_special)
-        _remembered.put(keys[i], parts[i], parts[i].memory + sys.getsizeof(texts[i]) + _ENTRY_OVERHEAD)
+        _remembered.put(keys[i], parts[i], parts[i].memory + _ENTRY_OVERHEAD)
 
     _map(work, [i for i in range(len(texts)) if i not in parts])
     return [(piece, parts[i]) for i, piece in enumerate(texts)]
