@@ -13,7 +13,8 @@ Json = dict[str, Any]
 
 MOST_MESSAGES = 10_000
 _KNOWN_FIELDS = {"role", "content", "name", "tool_calls", "tool_call_id"}
-_ROLES = ("system", "developer", "user", "assistant", "tool")
+SYSTEM_ROLES = ("system", "developer")
+_ROLES = (*SYSTEM_ROLES, "user", "assistant", "tool")
 # Fields of a request that may change its prompt, in ways that are each server's own.
 _UNCOUNTED = ["response_format", "tool_choice", "function_call", "prediction", "reasoning_effort", "documents"]
 _UNCOUNTED += ["chat_template", "chat_template_kwargs", "continue_final_message"]

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 import openai_harmony as harmony
 
-from tokenprism.chat.conversation import Conversation
+from tokenprism.chat.conversation import SYSTEM_ROLES, Conversation
 from tokenprism.chat.prompt import Prompt, locate, section_bounds
 from tokenprism.core.errors import UserError, library_errors
 from tokenprism.core.tokenization import Tokenization
 from tokenprism.core.vocabulary import Vocabulary
 
 _WHO = "OpenAI's harmony formatter"
-_SYSTEM = ("system", "developer")
 _NOTE = "harmony opens with its own system turn, with today's date. Your system text becomes a developer turn."
 
 
@@ -36,7 +35,9 @@ def render(path: Path, vocabulary: Vocabulary, chat: Conversation) -> Prompt:
         else:
             ids = np.array(encoding.render_conversation(dialog), np.uint32)
     source = vocabulary.join(ids)
-    leads = [(b"# Instructions\n\n",) if message.role in _SYSTEM else (b"<|message|>",) for message in chat.messages]
+    leads = [
+        (b"# Instructions\n\n",) if message.role in SYSTEM_ROLES else (b"<|message|>",) for message in chat.messages
+    ]
     contents = locate(source, chat, leads)
     bounds = section_bounds(source, len(chat.messages), contents, [b"<|end|>", b"<|call|>"])
     return Prompt(source, Tokenization.of_ids(vocabulary, ids), contents, bounds, notes=[_NOTE])
@@ -47,11 +48,11 @@ def _messages(chat: Conversation) -> Iterator[Any]:
     yield make(role.SYSTEM, harmony.SystemContent.new().with_conversation_start_date(date.today().isoformat()))
     functions = [tool["function"] for tool in chat.tools]
     tools = [harmony.ToolDescription.new(f["name"], f.get("description") or "", f.get("parameters")) for f in functions]
-    if tools and chat.messages[0].role not in _SYSTEM:
+    if tools and chat.messages[0].role not in SYSTEM_ROLES:
         yield make(role.DEVELOPER, harmony.DeveloperContent.new().with_function_tools(tools))
     called: dict[str | None, str] = {}
     for i, message in enumerate(chat.messages):
-        if message.role in _SYSTEM:
+        if message.role in SYSTEM_ROLES:
             if message.raw.get("name"):
                 raise UserError(f"{_WHO} has no place for `name` on system text (message {i + 1}). Remove that field.")
             content = harmony.DeveloperContent.new().with_instructions(message.text)

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tokenprism.chat.conversation import Conversation, Json, Message
+from tokenprism.chat.conversation import SYSTEM_ROLES, Conversation, Json, Message
 from tokenprism.chat.prompt import Prompt, locate, section_bounds
 from tokenprism.core.errors import UserError, library_errors
 from tokenprism.core.tokenization import Tokenization
 from tokenprism.core.vocabulary import Vocabulary
 
 _WHO = "Mistral's chat formatter"
-_SYSTEM = ("system", "developer")
 _LEADS = (b"[INST]", b"[INST] ", b"[/INST]", b"[/INST] ", b"[/TOOL_RESULTS]", b"\n\n", b'"content": "', b'"content": ')
 _CLOSERS = (b"[/INST]", b"</s>", b"[/TOOL_RESULTS]")
 
@@ -41,9 +40,9 @@ def render(path: Path, vocabulary: Vocabulary, chat: Conversation) -> Prompt:
         ids = np.array(mistral.encode_chat_completion(request).tokens, np.uint32)
     source, leads = vocabulary.join(ids), [_LEADS] * len(chat.messages)
     # System text is moved into a user's turn, so it is looked for apart.
-    turns, moved = locate(source, chat, leads, ("user", "assistant", "tool")), locate(source, chat, leads, _SYSTEM)
+    turns, moved = locate(source, chat, leads, ("user", "assistant", "tool")), locate(source, chat, leads, SYSTEM_ROLES)
     taken = {content.start for content in turns}
-    system = {i for i, message in enumerate(chat.messages) if message.role in _SYSTEM}
+    system = {i for i, message in enumerate(chat.messages) if message.role in SYSTEM_ROLES}
     bounds = section_bounds(source, len(chat.messages), turns, _CLOSERS, turnless=system)
     notes = ["This format has no system turn. System text goes at the start of a user's turn."] if system else []
     if not chat.add_generation_prompt:
@@ -53,7 +52,7 @@ def render(path: Path, vocabulary: Vocabulary, chat: Conversation) -> Prompt:
 
 
 def _openai(message: Message) -> Json:
-    fields: Json = {"role": "system" if message.role in _SYSTEM else message.role}
+    fields: Json = {"role": "system" if message.role in SYSTEM_ROLES else message.role}
     if isinstance(message.raw.get("content"), list):
         fields["content"] = [{"type": "text", "text": part} for part in message.parts]
     elif message.parts:

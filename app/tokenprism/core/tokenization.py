@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tokenprism.core.changes import NO_CHANGES, Changes
-from tokenprism.core.vocabulary import Ints, Kind, Vocabulary
+from tokenprism.core.vocabulary import Ints, Kind, Mask, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,12 @@ class Tokenization:
         """The index of the first token that starts at a byte offset or later."""
         return int(self.starts.searchsorted(np.int32(offset)))
 
-    def over(self, start: int, end: int) -> range:
-        """The tokens that hold any of the bytes from start to end."""
-        return range(int(self.ends.searchsorted(np.int32(start), "right")), self.first_at(end))
+
+def run_around(index: int, breaks: Mask) -> range:
+    """The tokens around one, as far as the nearest break on each side."""
+    edges = np.concatenate(([-1], np.flatnonzero(breaks), [len(breaks)]))
+    after = edges.searchsorted(index)
+    return range(edges[after - 1] + 1, edges[after])
 
 
 def concatenate(parts: Sequence[Tokenization]) -> Tokenization:

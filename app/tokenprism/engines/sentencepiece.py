@@ -10,6 +10,7 @@ from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 from tokenprism.core.cuts import AFTER_WORD, Cuts
 from tokenprism.core.errors import library_errors
 from tokenprism.core.models import Bpe, Model, Unigram
+from tokenprism.core.tokenization import run_around
 from tokenprism.core.vocabulary import Ints, Spacing, Vocabulary
 from tokenprism.engines.options import Options
 from tokenprism.engines.splitting import SplittingEngine, add_literals
@@ -120,9 +121,7 @@ class SentencePieceEngine(SplittingEngine):
 
     def word_at(self, text: str, ids: Ints, index: int, *, parse_special: bool) -> range | None:
         """With no pre-tokenizer, the nearest thing to a piece is the stretch between special tokens."""
-        edges = np.concatenate(([-1], np.flatnonzero(self.vocabulary.literal[ids]), [len(ids)]))
-        after = edges.searchsorted(index)
-        return range(edges[after - 1] + 1, edges[after])
+        return run_around(index, self.vocabulary.literal[ids])
 
 
 def _unspell(piece: str, kind: int) -> bytes:

@@ -97,6 +97,13 @@ def _by_lines(mode: Mode, columns: list[Column], source: bytes, text: str | None
     return Comparison(mode, columns, rows, [(column.tokens.starts, column.tokens.ends) for column in columns], text)
 
 
+def _by_sections(columns: list[Column], bounds: list[Ints], *least_sizes: Ints) -> Rows:
+    """For columns that each have their own source. A section is as long as it is in the longest."""
+    positions = np.append(0, np.cumsum(np.vstack([*least_sizes, *map(np.diff, bounds)]).max(axis=0)))
+    sides = [Side(column.source, column.tokens, own) for column, own in zip(columns, bounds, strict=True)]
+    return Rows(sides, positions)
+
+
 def compare_text(catalog: Catalog, text: str, state: State, wait: float | None) -> Comparison:
     source = utf8(text)
 
@@ -121,9 +128,8 @@ def compare_chat(catalog: Catalog, asked: ChatRequest, state: State, wait: float
     columns = _columns(catalog, state, wait, fill)
     bounds = [np.array(column.prompt.bounds if column.prompt else [0] * (len(chat.messages) + 3)) for column in columns]
     own_sizes = np.array([1, *(len(message.text.encode()) + 1 for message in chat.messages), 1])
-    positions = np.append(0, np.cumsum(np.vstack([own_sizes, *map(np.diff, bounds)]).max(axis=0)))
-    sides = [Side(column.source, column.tokens, own) for column, own in zip(columns, bounds, strict=True)]
-    return Comparison("chat", columns, Rows(sides, positions), [_chat_spans(c, positions) for c in columns], chat=chat)
+    rows = _by_sections(columns, bounds, own_sizes)
+    return Comparison("chat", columns, rows, [_chat_spans(column, rows.positions) for column in columns], chat=chat)
 
 
 def _chat_spans(column: Column, positions: Ints) -> tuple[Ints, Ints]:
@@ -183,7 +189,5 @@ def _two_readings(columns: list[Column], text: str, verdict: str) -> Comparison:
     bounds = [line_bounds(column.source) for column in columns]
     if len(bounds[0]) != len(bounds[1]):
         bounds = [own[[0, -1]] for own in bounds]
-    positions = np.append(0, np.cumsum(np.max(list(map(np.diff, bounds)), axis=0)))
-    sides = [Side(column.source, column.tokens, own) for column, own in zip(columns, bounds, strict=True)]
     spans = [(column.tokens.starts, column.tokens.ends) for column in columns]
-    return Comparison("decode", columns, Rows(sides, positions), spans, text, verdict=verdict)
+    return Comparison("decode", columns, _by_sections(columns, bounds), spans, text, verdict=verdict)

@@ -9,6 +9,7 @@ from tokenprism.core.differences import NOWHERE
 from tokenprism.core.errors import NotFoundError
 from tokenprism.core.explanation import Explanation, explain, explain_alone
 from tokenprism.core.fragments import Character, characters_over
+from tokenprism.core.tokenization import run_around
 from tokenprism.core.vocabulary import Kind, decoded
 from tokenprism.web.comparison import Column, Comparison
 from tokenprism.web.state import State
@@ -115,9 +116,7 @@ def _why(comparison: Comparison, state: State, column: Column, tokenizer: Tokeni
         return Explanation("unknown", [token_id])
     if comparison.mode == "chat" and tokens.kinds[index] <= Kind.BYTES:
         # A formatter encodes stretch by stretch, so this token's is encoded again alone.
-        edges = np.concatenate(([-1], np.flatnonzero(tokens.kinds > Kind.BYTES), [len(tokens)]))
-        after = edges.searchsorted(index)
-        first, last = edges[after - 1] + 1, edges[after] - 1
-        if text := decoded(column.source[tokens.starts[first] : tokens.ends[last]]):
-            return tokenizer.run(explain, text, False, int(index - first), token_id)
+        stretch = run_around(index, tokens.kinds > Kind.BYTES)
+        if text := decoded(column.source[tokens.starts[stretch[0]] : tokens.ends[stretch[-1]]]):
+            return tokenizer.run(explain, text, False, index - stretch.start, token_id)
     return tokenizer.run(explain_alone, token_id)
