@@ -53,7 +53,7 @@ def _abandoned(port, size):
 
 
 def _edits(port, size):
-    path = "/live/text/board?tokenizers=llama3&below=30"
+    path = "/live/text/comparison?tokenizers=llama3&below=30"
     Client(port).status(f"{path}&version=v{size}", sample("English", size * 99 // 100).encode())
 
     def edit(number):
@@ -77,7 +77,7 @@ def _every_tokenizer(port, _):
 
 
 NORMALIZING = ("t5", "bert-base-uncased")
-_COMPARE = "/live/text/board?tokenizers=llama3,cl100k_base,mistral-v1&differences=on&below=30"
+_COMPARE = "/live/text/comparison?tokenizers=llama3,cl100k_base,mistral-v1&differences=on&below=30"
 # Each is run at a tenth of its size and then at its size, in a server of its own.
 STRAINS = {
     "quoted IDs": _post(
@@ -85,7 +85,7 @@ STRAINS = {
     ),
     "floats as IDs": _post("/detokenize", lambda n: {"tokenizer": "llama3", "ids": [1.5] * (n // 4)}),
     "IDs": _post("/detokenize", lambda n: {"tokenizer": "llama3", "ids": [279] * (n // 4)}),
-    "IDs on the Decode page": _post("/live/decode/board?below=30", lambda n: b"279 " * (n // 4)),
+    "IDs on the Decode page": _post("/live/decode/comparison?below=30", lambda n: b"279 " * (n // 4)),
     "lists as tools": _post("/tokenize", lambda n: {"messages": [], "tools": [[]] * (n // 4)}),
     "a count after two abandoned texts": _abandoned,
     "a comparison in three columns": _post(_COMPARE, lambda n: sample("mixed", n).encode()),

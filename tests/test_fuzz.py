@@ -89,17 +89,20 @@ def test_no_chat_is_a_500(server, catalog, messages, tools):
     names = ["llama3", "llama4", "mistral-v1", "tekken", "cl100k_base", "smollm2", "o200k_harmony"]
     here = ",".join(name for name in names if catalog.entry(name).available)
     body = json.dumps({"messages": messages, "tools": tools})
-    assert server.api.post(f"/live/chat/board?tokenizers={here}&differences=on&limit=3", content=body).status_code < 500
+    assert (
+        server.api.post(f"/live/chat/comparison?tokenizers={here}&differences=on&limit=3", content=body).status_code
+        < 500
+    )
 
 
-SETTINGS = ["at", "above", "below", "width", "goto", "unit", "step", "limit", "price", "page", "line_ends", "original"]
+SETTINGS = ["at", "above", "below", "width", "goto", "unit", "steps", "limit", "price", "page", "line_ends", "original"]
 SETTINGS += ["version", "base", "head", "tail"]
 SETTINGS += ["differences", "bos_eos", "ids", "add", "remove", "form", "column", "index", "q", "offset", "script"]
-numbers = st.sampled_from(["0", "1", "2", "-1", "99", "2147483647", "1e99", "1e-99", "0.5", "on", "next", "previous"])
+numbers = st.sampled_from(["0", "1", "2", "-1", "99", "2147483647", "1e99", "1e-99", "0.5", "on"])
 
 
 @given(
-    st.sampled_from(["/", "/chat", "/decode", "/workshop", "/vocabulary", "board", "inspect", "export"]),
+    st.sampled_from(["/", "/chat", "/decode", "/workshop", "/vocabulary", "comparison", "inspect", "export"]),
     st.sampled_from(["text", "decode"]),
     st.dictionaries(st.sampled_from(SETTINGS), numbers | numbers | mangled, max_size=6),
     mangled | st.lists(st.integers(-200, 101_000)).map(str),

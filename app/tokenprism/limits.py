@@ -1,4 +1,6 @@
-"""The server's stated limits. A megabyte is a million bytes."""
+"""The server's stated limits, and the machine's. A megabyte is a million bytes."""
+
+import os
 
 from tokenprism.errors import TokenprismError, TooLargeError
 
@@ -20,6 +22,8 @@ MESSAGES = 10_000
 SPANNED_BYTES = 2_000 * MB
 # Tables are indexed by ID, so one huge ID would cost gigabytes. The largest vocabularies have 262,144 tokens.
 LARGEST_ID = 2_000_000
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_size(size: int, limit: int, what: str) -> None:

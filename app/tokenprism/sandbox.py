@@ -13,29 +13,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import psutil
 
 from tokenprism.errors import BusyError, TokenprismError, library_errors
 from tokenprism.limits import MB
+from tokenprism.steps import Step, Watcher, ignore
 from tokenprism.wanted import check_wanted
 
 Args = ParamSpec("Args")
 Result = TypeVar("Result")
 
-
-class Step(NamedTuple):
-    """How far a long job has got."""
-
-    doing: str
-    share: float | None = None  # of this step that is done, where that is known
-
-
-# It is called with each Step that the job reports, and with None in between. It cancels the job by raising.
-Watcher = Callable[[Step | None], None]
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _SECONDS_PER_MB = 3
 _POLL_SECONDS = 0.02
@@ -43,11 +32,7 @@ _MOST_MEMORY_KEPT = 0.4  # of the cap. A process that still holds more after a l
 _parent: Connection | None = None  # set only inside a sandboxed process
 
 
-def ignore(_: Step | None) -> None:
-    """The watcher of a job that nobody waits on."""
-
-
-def report(step: Step) -> None:
+def report_step(step: Step) -> None:
     """Tell the caller's watcher how a sandboxed function is getting on."""
     if _parent:
         _parent.send(("step", step))

@@ -31,8 +31,7 @@ def test_fastokens_is_the_maker_on_every_character_and_on_awkward_texts(catalog,
     texts += awkward_text(20_000, engine.special | engine.added).split("HelloWorld")
     texts = [text for text in texts if not lacks_a_byte_of(engine, text)]
     fast = fast_engine.fast_engine(need(name), True, catalog.files.home)
-    ids, _ = fast.encode(texts, checked=range(len(texts)))  # it raises if any IDs differ
-    assert len(ids) > 500_000
+    assert sum(map(len, fast.encode(texts, checks_all=True))) > 500_000  # it raises if any IDs differ
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from texts import fragments
 from tokenprism import TokenprismError, load
 from tokenprism.catalog.address import HubAddress
 from tokenprism.library.tokenizer import Tokenizer as Ours
-from tokenprism.workshop.upload import from_hub
+from tokenprism.workshop.fetching import from_hub
 from tokenprism.workshop.workshop import Workshop
 from vocabularies import BYTES, llama_style, rank_file, tiny_json
 

@@ -177,7 +177,7 @@ def test_other_sites_and_proxied_visitors_cannot_write(server, headers):
     for method, path in WRITES:
         assert detail(server.api.request(method, path, headers=headers), 403)
     chat = {"messages": [{"role": "user", "content": "a"}], "chat_templates": {"llama3": "a"}}
-    for path in ("/tokenize", "/live/chat/board", "/live/chat/export?to=json"):
+    for path in ("/tokenize", "/live/chat/comparison", "/live/chat/export?to=json"):
         assert detail(server.api.post(path, json=chat, headers=headers), 403)
 
 

@@ -14,8 +14,8 @@ from tokenprism.analysis.column import Column
 from tokenprism.analysis.differences import NOWHERE, Differences, differences, renumbered_starts
 from tokenprism.analysis.kinship import are_related
 from tokenprism.core.vocabulary import Ints, Kind
-from tokenprism.errors import clip
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import clip
 from tokenprism.reading.conversation import Conversation
 from tokenprism.reading.id_list import Pasted
 

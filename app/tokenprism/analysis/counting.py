@@ -4,11 +4,11 @@ Each file is read in blocks and cut into chunks where that changes no token. Chu
 into batches, and only a few batches are held at a time.
 """
 
-import random
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,15 +16,15 @@ import numpy as np
 
 from tokenprism.analysis.fast_engine import DisagreementError, FastEngine, fast_engine, is_worth_loading
 from tokenprism.catalog.loaded import InProcess
-from tokenprism.core.encoding import chunks_in, encode_chunk, lacks_a_byte_of
+from tokenprism.core.encoding import chunks_in, encode_chunk
 from tokenprism.core.vocabulary import Ints
-from tokenprism.errors import TokenprismError, naming
-from tokenprism.reading.sources import Skipped, Source
-from tokenprism.sandbox import CORES
+from tokenprism.errors import TooLargeError, naming
+from tokenprism.limits import CORES
+from tokenprism.reading.sources import Skipped, Source, UnreadableError
+from tokenprism.reading.text_files import EncodingError
 
 _MEASURED_BYTES = 300_000  # past this, unknown tokens are only counted: finding their bytes takes ten times as long
 _BATCH_CHARS = 250_000
-_CHECKED_BATCHES = 4  # one chunk is checked in one batch of so many
 
 
 class _Chunk(NamedTuple):
@@ -34,7 +34,7 @@ class _Chunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class SourceCounts:
     """One tokenizer's figures, with an item for each source."""
 
     tokens: Ints
@@ -49,7 +49,7 @@ def count_sources(
     parse_special: bool,
     home: Path,
     advance: Callable[[int], None] = lambda _: None,
-) -> tuple[Tally, dict[int, Skipped]]:
+) -> tuple[SourceCounts, dict[int, Skipped]]:
     """Also the files of a folder that turned out not to be text. `advance` is told each number of bytes done."""
     is_large = is_worth_loading(tokenizer, sum(source.size for source in sources))
     fast, note = fast_engine(tokenizer, parse_special, home) if is_large else None, None
@@ -61,7 +61,7 @@ def count_sources(
         advance(-counter.bytes_done)
         counter = _Counter(tokenizer, parse_special, None, sources, advance)
         skipped = counter.run()
-    return Tally(counter.tokens, counter.lost, counter.unmeasured, note), skipped
+    return SourceCounts(counter.tokens, counter.lost, counter.unmeasured, note), skipped
 
 
 class _Counter:
@@ -73,12 +73,8 @@ class _Counter:
         sources: Sequence[Source],
         advance: Callable[[int], None],
     ) -> None:
-        self._name, self._engine, self._parse_special, self._fast = (
-            tokenizer.name,
-            tokenizer.engine,
-            parse_special,
-            fast,
-        )
+        self._name, self._engine = tokenizer.name, tokenizer.engine
+        self._parse_special, self._fast = parse_special, fast
         self._sources, self._advance = sources, advance
         self.tokens, self.lost, self.unmeasured = np.zeros((3, len(sources)), np.int64)
         self._is_small = sum(source.size for source in sources) <= _MEASURED_BYTES
@@ -86,37 +82,33 @@ class _Counter:
         self._pool = ThreadPoolExecutor(CORES)
         self._running: deque[Future[Ints]] = deque()
         self._batch: list[_Chunk] = []
-        self._batch_chars = self._batches = 0
+        self._batch_chars = 0
 
     def run(self) -> dict[int, Skipped]:
         skipped = {}
         try:
             for index, source in enumerate(self._sources):
-                if reason := self._read(index, source):
-                    skipped[index] = Skipped(source.path, reason)
+                try:
+                    self._read(index, source)
+                except (UnreadableError, EncodingError, TooLargeError) as error:
+                    if not source.is_from_folder:
+                        raise
+                    skipped[index] = Skipped(source.path, str(error))
             self._submit(most_running=0)
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)
         return skipped
 
-    def _read(self, index: int, source: Source) -> str | None:
-        """Put a source's chunks in batches. Gives the reason if it is to be skipped."""
-        chunks, unread = enumerate(chunks_in(self._engine, source.blocks())), source.size
-        while True:
-            try:
-                number, text = next(chunks)
-            except StopIteration:
-                break
-            except TokenprismError as error:
-                if not source.is_from_folder:
-                    raise
-                self._done(unread)
-                return str(error)
-            self._add(_Chunk(index, text, is_first=number == 0))
-            self._done(size := min(len(text), unread))
-            unread -= size
-        self._done(unread)
-        return None
+    def _read(self, index: int, source: Source) -> None:
+        """Put a source's chunks in batches."""
+        unread = source.size
+        try:
+            for number, text in enumerate(chunks_in(self._engine, source.blocks())):
+                self._add(_Chunk(index, text, is_first=number == 0))
+                self._done(size := min(len(text), unread))
+                unread -= size
+        finally:
+            self._done(unread)
 
     def _done(self, size: int) -> None:
         self.bytes_done += size
@@ -130,32 +122,25 @@ class _Counter:
 
     def _submit(self, most_running: int) -> None:
         if self._batch:
-            self._running.append(self._pool.submit(self._count, self._batch, self._batches % _CHECKED_BATCHES == 0))
-            self._batch, self._batch_chars, self._batches = [], 0, self._batches + 1
+            self._running.append(self._pool.submit(self._count, self._batch))
+            self._batch, self._batch_chars = [], 0
         while len(self._running) > most_running:
             sources, *figures = self._running.popleft().result().T
             for totals, figure in zip((self.tokens, self.lost, self.unmeasured), figures, strict=True):
                 np.add.at(totals, sources, figure)
 
-    def _count(self, batch: list[_Chunk], is_checked: bool) -> Ints:
-        """A row for each chunk: its source, and then the figures of a Tally."""
-        rows, quick = [], []
-        for chunk in batch:
-            if self._fast and not lacks_a_byte_of(self._engine, chunk.text):
-                quick.append(chunk)
-                continue
-            with naming(f"{self._name}, on {self._sources[chunk.source].path}"):
-                rows.append((chunk.source, *self._by_the_maker(chunk)))
-        if self._fast and quick:
-            checked = [random.Random(len(quick[0].text)).randrange(len(quick))] if is_checked else []
-            counts = np.diff(self._fast.encode([chunk.text for chunk in quick], checked)[1])
-            rows += ((chunk.source, count, 0, 0) for chunk, count in zip(quick, counts.tolist(), strict=True))
+    def _count(self, batch: list[_Chunk]) -> Ints:
+        """A row for each chunk: its source, and then its tokens, lost bytes and unmeasured unknown tokens."""
+        rows, texts = [], [chunk.text for chunk in batch]
+        for chunk, ids in zip(batch, self._fast.encode(texts) if self._fast else repeat(None), strict=False):
+            rows.append((chunk.source, *(self._by_the_maker(chunk) if ids is None else (len(ids), 0, 0))))
         return np.array(rows, np.int64)
 
     def _by_the_maker(self, chunk: _Chunk) -> tuple[int, int, int]:
         engine, unknown = self._engine, self._engine.vocabulary.unknown
-        if self._is_small or unknown is None or engine.may_skip:
-            ids, lost = encode_chunk(engine, chunk.text, self._parse_special, first=chunk.is_first)
-            return len(ids), lost, 0
-        ids = engine.encode(chunk.text, parse_special=self._parse_special, first=chunk.is_first)
+        with naming(f"{self._name}, on {self._sources[chunk.source].path}"):
+            if self._is_small or unknown is None or engine.may_skip:
+                ids, lost = encode_chunk(engine, chunk.text, self._parse_special, first=chunk.is_first)
+                return len(ids), lost, 0
+            ids = engine.encode(chunk.text, parse_special=self._parse_special, first=chunk.is_first)
         return len(ids), 0, int((ids == unknown).sum())

@@ -50,7 +50,7 @@ def compare_decoded(given: Column, parse_special: bool) -> Comparison:
     try:
         if (text := decoded_text(given)) is None:
             return _with_cut_characters_flagged(alone)
-        again = tokenizer.run(encode, text, parse_special)
+        again = tokenizer.for_text(text).run(encode, text, parse_special)
     except TokenprismError as error:
         return replace(alone, text=text, verdict=Verdict(False, f"The decoded text can't be encoded again. {error}"))
     assigned = _assigned(given.tokens)
@@ -96,9 +96,10 @@ def _with_masked_runs_folded(column: Column, vocabulary: Vocabulary) -> Column:
     ids = column.tokens.ids
     is_masked = ids == IGNORED_LABEL
     notes = absent_ids(vocabulary, column.tokens, besides=is_masked) + column.notes
-    kept = np.flatnonzero(~(is_masked & np.append(False, is_masked[:-1])))
     if not is_masked.any():
         return replace(column, notes=notes)
+    follows_masked = np.append(False, is_masked[:-1])
+    kept = np.flatnonzero(~(is_masked & follows_masked))
     trained, flagged = (None if mask is None else mask[kept] for mask in (column.trained, column.flagged))
     tokens, places = Tokenization.of_ids(vocabulary, ids[kept]), np.append(kept, len(ids))
     return replace(column, tokens=tokens, places=places, trained=trained, flagged=flagged, notes=notes)

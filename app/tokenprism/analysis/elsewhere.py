@@ -24,10 +24,9 @@ def elsewhere(catalog: Catalog, own: Loaded, data: bytes, *, loads: bool) -> Ite
     """One for each other vocabulary file that is loaded, or with `loads` on this machine. They can't all be held."""
     seen, loaded = {own.manifest.source}, {each.name for each in catalog.loaded()}
     for entry in catalog.entries():
+        is_wanted = entry.available if loads else entry.name in loaded
         try:
-            if (entry.available if loads else entry.name in loaded) and (
-                source := catalog.resolve(entry.name).source
-            ) not in seen:
+            if is_wanted and (source := catalog.resolve(entry.name).source) not in seen:
                 seen.add(source)
                 yield _in(catalog.load(entry.name), data)
         except TokenprismError as error:

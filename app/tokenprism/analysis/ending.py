@@ -8,7 +8,7 @@ import re
 
 from tokenprism.analysis.column import Column
 from tokenprism.core.encoding import encode
-from tokenprism.errors import in_words
+from tokenprism.phrases import in_words
 
 _TAIL = 120  # bytes
 # Almost any word could go on, and any full stop join a line end, so those endings are not worth a note.

@@ -55,11 +55,8 @@ def explain(engine: Engine, text: str, parse_special: bool, index: int, token_id
                 return Explanation("unknown", [token_id])
             if _is_modelled(engine.vocabulary, token_id):
                 pre_token = engine.pre_token_at(chunk, tokens.ids, index, parse_special=parse_special)
-                return (
-                    _in_pre_token(engine, tokens.ids, index, pre_token)
-                    if pre_token
-                    else explain_alone(engine, token_id)
-                )
+                if pre_token:
+                    return _in_pre_token(engine, tokens.ids, index, pre_token)
             break
         index -= len(tokens)
     return explain_alone(engine, token_id)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from tokenprism.catalog.disk import scratch_folder
 from tokenprism.catalog.loaded import InProcess, Loaded
 from tokenprism.core.awkward import awkward_texts
+from tokenprism.core.chunks import LONG_CHUNK_CHARS
 from tokenprism.core.encoding import lacks_a_byte_of
 from tokenprism.core.engine import Engine
 from tokenprism.core.vocabulary import Ints
@@ -20,6 +22,7 @@ from tokenprism.limits import MB
 
 # From about these sizes on, fastokens saves more time than it takes to load.
 FAST_FROM = {"tokenizer.json": 3 * MB, "ranks": 24 * MB, "tekken": 24 * MB}
+_CHECKS_ONE_IN = 100  # characters, which the maker's library encodes as well
 _CACHE_VERSION = 1  # of the conversion
 
 
@@ -30,17 +33,28 @@ class DisagreementError(TokenprismError):
 class FastEngine:
     def __init__(self, library: Any, engine: Engine, parse_special: bool) -> None:
         self._library, self._engine, self._parse_special = library, engine, parse_special
+        self._until_check = 0  # characters
 
-    def encode(self, texts: Sequence[str], checked: Sequence[int]) -> tuple[Ints, Ints]:
-        """All their IDs, and where each text's begin and end. Those at `checked` go to the maker's library too."""
+    def encode(self, texts: Sequence[str], *, checks_all: bool = False) -> list[Ints | None]:
+        """Each text's IDs, or None for one that is left to the maker's library because it would lose a byte."""
+        taken = [i for i, text in enumerate(texts) if not lacks_a_byte_of(self._engine, text)]
         with library_errors("fastokens failed", DisagreementError):
-            flat, ends = self._library.encode_batch_flat(texts, split_special_tokens=not self._parse_special)
-        ids, offsets = np.frombuffer(flat, np.uint32), np.frombuffer(ends, np.uint64).astype(np.int64)
-        for i in checked:
-            makers = self._engine.encode(texts[i], parse_special=self._parse_special)
-            if not np.array_equal(ids[offsets[i] : offsets[i + 1]], makers):
-                raise DisagreementError("fastokens gave other IDs for a sample.")
-        return ids, offsets
+            flat, bounds = self._library.encode_batch_flat(
+                [texts[i] for i in taken], split_special_tokens=not self._parse_special
+            )
+        all_ids = np.frombuffer(flat, np.uint32)
+        results: list[Ints | None] = [None] * len(texts)
+        for i, (start, stop) in zip(taken, pairwise(np.frombuffer(bounds, np.uint64).tolist()), strict=True):
+            results[i] = ids = all_ids[start:stop]
+            self._until_check -= len(texts[i])
+            if checks_all or (self._until_check < 0 and len(texts[i]) < LONG_CHUNK_CHARS):
+                self._check(texts[i], ids)
+        return results
+
+    def _check(self, text: str, ids: Ints) -> None:
+        if not np.array_equal(ids, self._engine.encode(text, parse_special=self._parse_special)):
+            raise DisagreementError("fastokens gave other IDs for a sample.")
+        self._until_check = _CHECKS_ONE_IN * len(text)
 
 
 def is_worth_loading(tokenizer: Loaded, size: int) -> bool:
@@ -54,15 +68,13 @@ def fast_engine(tokenizer: InProcess, parse_special: bool, home: Path) -> FastEn
     engine = tokenizer.engine
     if not (convert := FORMATS[tokenizer.manifest.format].for_fastokens(engine)):
         return None
-    probes = [text for text in awkward_texts(engine.special | engine.added) if not lacks_a_byte_of(engine, text)]
     try:
         with library_errors("fastokens can't load it"):
             library = fastokens.Tokenizer.from_json_str(_converted(tokenizer, convert, home).decode())
-        fast = FastEngine(library, engine, parse_special)
-        fast.encode(probes, range(len(probes)))
+        FastEngine(library, engine, parse_special).encode(awkward_texts(engine.special | engine.added), checks_all=True)
     except TokenprismError:
         return None
-    return fast
+    return FastEngine(library, engine, parse_special)
 
 
 def _converted(tokenizer: InProcess, convert: Callable[[], bytes], home: Path) -> bytes:

@@ -149,17 +149,17 @@ class Figures:
         return int(self.column.prompt.is_trained[: self.count - self.over_limit].sum()) if self.column.prompt else 0
 
     @cached_property
-    def round_trip(self) -> list[roundtrip.Finding] | None:
+    def round_trip(self) -> list[roundtrip.Effect] | None:
         column, tokenizer = self.column, self.column.tokenizer
         if tokenizer is None or self._comparison.mode != "text":
             return None
         try:
             own = column.tokens.without_ends()
-            return roundtrip.findings(tokenizer.vocabulary, column.source, own, lambda ids: tokenizer.run(decode, ids))
+            return roundtrip.effects(tokenizer.vocabulary, column.source, own, lambda ids: tokenizer.run(decode, ids))
         except TokenprismError as error:
-            return [roundtrip.Finding(str(error), False, 1, [])]
+            return [roundtrip.Effect(str(error), False, 1, [])]
 
     @property
     def is_exact(self) -> bool:
         """Whether decoding gives the text back."""
-        return all(finding.undone for finding in self.round_trip or ())
+        return all(effect.undone for effect in self.round_trip or ())

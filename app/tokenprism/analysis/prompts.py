@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from tokenprism.analysis.column import Column
 from tokenprism.core.vocabulary import Ints, Kind
-from tokenprism.errors import counted, in_words
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import counted, in_words
 from tokenprism.reading.conversation import Conversation
 
 _MOST_LISTED = 20

@@ -30,7 +30,7 @@ _RESTORED = "A single space between words is dropped."
 
 
 @dataclass(frozen=True)
-class Finding:
+class Effect:
     """All the changes with one cause."""
 
     sentence: str
@@ -39,23 +39,21 @@ class Finding:
     places: list[tuple[int, int]]
 
 
-def findings(
-    vocabulary: Vocabulary, source: bytes, tokens: Tokenization, decode: Callable[[Ints], str]
-) -> list[Finding]:
+def effects(vocabulary: Vocabulary, source: bytes, tokens: Tokenization, decode: Callable[[Ints], str]) -> list[Effect]:
     """What is lost or gained, then what decoding undoes. The round trip is exact if all are undone."""
     found = [*_of_changes(tokens), *_of_decoder(vocabulary, source, tokens)]
     if vocabulary.spacing is Spacing.UNKNOWN:
         found = _by_decoding(vocabulary, source, tokens, decode, found)
-    return sorted(found, key=lambda finding: finding.undone)
+    return sorted(found, key=lambda effect: effect.undone)
 
 
-def _finding(sentence: str, undone: bool, starts: Ints, ends: Ints) -> Finding:
-    return Finding(
+def _effect(sentence: str, undone: bool, starts: Ints, ends: Ints) -> Effect:
+    return Effect(
         sentence, undone, len(starts), list(zip(starts[:PLACES].tolist(), ends[:PLACES].tolist(), strict=True))
     )
 
 
-def _of_changes(tokens: Tokenization) -> Iterator[Finding]:
+def _of_changes(tokens: Tokenization) -> Iterator[Effect]:
     if not len(changes := tokens.changes):
         return
     groups = changes["cause"] * 2 + changes["undone"]  # one number for each pair of the two
@@ -63,38 +61,38 @@ def _of_changes(tokens: Tokenization) -> Iterator[Finding]:
         cause, undone = Cause(group // 2), bool(group % 2)
         sentence = _RESTORED if undone and cause is Cause.WHITESPACE else _SENTENCES[cause]
         members = np.flatnonzero(groups == group)
-        yield _finding(sentence, undone, changes["start"][members], changes["end"][members[:PLACES]])
+        yield _effect(sentence, undone, changes["start"][members], changes["end"][members[:PLACES]])
 
 
-def _of_decoder(vocabulary: Vocabulary, source: bytes, tokens: Tokenization) -> Iterator[Finding]:
+def _of_decoder(vocabulary: Vocabulary, source: bytes, tokens: Tokenization) -> Iterator[Effect]:
     if not len(tokens) or not source:
         return
     if vocabulary.spacing is Spacing.STRIPS_FIRST:
         inserted = (tokens.changes["cause"][:4] == Cause.LEADING_SPACE).any()
         if vocabulary.tokens[tokens.ids[0]].startswith(b" ") and not inserted:
             start = int(tokens.starts[0])
-            yield Finding("Decoding strips a leading space, and this one was your own.", False, 1, [(start, start + 1)])
+            yield Effect("Decoding strips a leading space, and this one was your own.", False, 1, [(start, start + 1)])
     elif vocabulary.spacing is Spacing.JOINS_WORDS:
         starts = tokens.starts[1:][~vocabulary.continues[tokens.ids[1:]]]
         gained = starts[np.frombuffer(source, np.uint8)[starts - 1] > ord(" ")]
         if len(gained):
-            yield _finding(
+            yield _effect(
                 "Decoding puts a space between words that had none, as around punctuation.", False, gained, gained
             )
 
 
 def _by_decoding(
-    vocabulary: Vocabulary, source: bytes, tokens: Tokenization, decode: Callable[[Ints], str], found: list[Finding]
-) -> list[Finding]:
+    vocabulary: Vocabulary, source: bytes, tokens: Tokenization, decode: Callable[[Ints], str], found: list[Effect]
+) -> list[Effect]:
     """With a decoder that we don't know, its real answer overrules what the changes suggest."""
     if decoded(vocabulary.join(tokens.ids)) is None:
         return found
     text = decode(tokens.ids).encode()
     if text == source:
-        return [Finding(finding.sentence, True, finding.count, finding.places) for finding in found]
-    if all(finding.undone for finding in found):
+        return [Effect(effect.sentence, True, effect.count, effect.places) for effect in found]
+    if all(effect.undone for effect in found):
         at = len(commonprefix([text, source]))
-        return [*found, Finding("This tokenizer's decoder rewrites the text, first here.", False, 1, [(at, at)])]
+        return [*found, Effect("This tokenizer's decoder rewrites the text, first here.", False, 1, [(at, at)])]
     return found
 
 

@@ -1,42 +1,36 @@
 """Search a vocabulary, and say what it is made of."""
 
 import re
-from functools import cache
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 import regex
 
+from tokenprism.analysis.scripts import SCRIPTS, scripts_of
 from tokenprism.core.vocabulary import Ints, Kind, Mask, Vocabulary, decoded
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import clip
 
 By = Literal["any", "word", "text", "hex", "id", "spelling"]
 Sort = Literal["match", "id", "-id", "length", "-length"]
 KindName = Literal["", "text", "bytes", "special"]
 
-_SCRIPTS = (
-    "Latin Cyrillic Greek Arabic Hebrew Han Hiragana Katakana Hangul Thai Devanagari Bengali Tamil Telugu Kannada "
-    "Malayalam Gujarati Gurmukhi Sinhala Myanmar Khmer Georgian Armenian Ethiopic"
-)
-SCRIPTS = [*_SCRIPTS.split(), "Other scripts", "Digits", "Symbols", "Whitespace"]
-_SCRIPT = regex.compile("|".join(rf"(\p{{{name}}})" for name in _SCRIPTS.split()))
 _SPACE_SPELLINGS = str.maketrans("ĠĊĉ▁", " \n\t ")
-_LETTER = regex.compile(r"[\p{L}\p{M}]")
 _AROUND_A_WORD = regex.compile(r"\A[^\p{L}\p{M}\p{N}]+|[^\p{L}\p{M}\p{N}]+\Z")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2})+")
 _HEX_MARKS = re.compile(r"<?0x|\\x|[\s,:>]|^b?['\"]|['\"]$", re.IGNORECASE)
 
 
-class Tally(NamedTuple):
+class Total(NamedTuple):
     name: str
     tokens: int
     share_of_most: float
 
 
-def _tallies(counts: dict[str, int]) -> list[Tally]:
-    return [Tally(name, count, count / max(*counts.values(), 1)) for name, count in counts.items()]
+def _totals(counts: dict[str, int]) -> list[Total]:
+    return [Total(name, count, count / max(*counts.values(), 1)) for name, count in counts.items()]
 
 
 class _Haystack:
@@ -126,14 +120,14 @@ class Index:
         return scripts_of(self.vocabulary)
 
     @cached_property
-    def by_kind(self) -> list[Tally]:
+    def by_kind(self) -> list[Total]:
         counts = np.bincount(self.vocabulary.kinds, minlength=len(Kind))
-        return _tallies({kind.label: int(counts[kind]) for kind in (Kind.TEXT, Kind.BYTES, Kind.SPECIAL)})
+        return _totals({kind.label: int(counts[kind]) for kind in (Kind.TEXT, Kind.BYTES, Kind.SPECIAL)})
 
     @cached_property
-    def by_script(self) -> list[Tally]:
+    def by_script(self) -> list[Total]:
         counts = np.bincount(self.scripts[self.scripts >= 0], minlength=len(SCRIPTS))
-        return _tallies({SCRIPTS[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]})
+        return _totals({SCRIPTS[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]})
 
 
 def _bare_word(text: str) -> str:
@@ -150,27 +144,9 @@ def searched_text(query: str, by: By) -> str | None:
     """The text that a query stands for. None for an ID, and for hex that is no whole text."""
     digits = _HEX_MARKS.sub("", query)
     is_hex = _HEX.fullmatch(digits) and (by == "hex" or (by == "any" and _is_surely_hex(query)))
-    return decoded(bytes.fromhex(digits)) if is_hex else None if by in ("id", "hex") else query
-
-
-def scripts_of(vocabulary: Vocabulary) -> Ints:
-    """For each text token, the index in SCRIPTS of its first letter's script; otherwise -1."""
-    scripts = np.full(len(vocabulary.tokens), -1, np.int8)
-    ids = np.flatnonzero(vocabulary.kinds == Kind.TEXT)
-    scripts[ids] = [_script(vocabulary.tokens[i].decode()) for i in ids.tolist()]
-    return scripts
-
-
-def _script(text: str) -> int:
-    if letter := _LETTER.search(text):
-        return _script_of_letter(letter[0])
-    return SCRIPTS.index("Whitespace" if text.isspace() else "Digits" if text.strip().isnumeric() else "Symbols")
-
-
-@cache
-def _script_of_letter(letter: str) -> int:
-    match = _SCRIPT.match(letter)
-    return match.lastindex - 1 if match and match.lastindex else SCRIPTS.index("Other scripts")
+    if is_hex:
+        return decoded(bytes.fromhex(digits))
+    return None if by in ("id", "hex") else query
 
 
 _indexes: WeakKeyDictionary[Vocabulary, Index] = WeakKeyDictionary()

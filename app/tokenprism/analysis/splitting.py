@@ -11,8 +11,9 @@ from typing import NamedTuple
 from tokenprism.core.characters import GRAPHEME, character_start
 from tokenprism.core.encoding import encode, tokenize
 from tokenprism.core.engine import Engine
-from tokenprism.errors import TokenprismError, clip, counted
+from tokenprism.errors import TokenprismError
 from tokenprism.limits import MB
+from tokenprism.phrases import clip, counted
 
 # From the best place for a cut to the worst. Each matches up to the last such place.
 _BREAKS = [

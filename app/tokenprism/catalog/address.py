@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 
 _SITE = re.compile(r"(?i)\A(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/")
 _WORD = r"[A-Za-z0-9_]+(?:[.-]+[A-Za-z0-9_]+)*"

@@ -15,13 +15,14 @@ from tokenprism.catalog.store import Store
 from tokenprism.core.cache import ByteCache
 from tokenprism.core.encoding import tokenize
 from tokenprism.core.engine import Engine
-from tokenprism.errors import ForbiddenError, NameTakenError, TokenprismError, clip
+from tokenprism.errors import ForbiddenError, NameTakenError, TokenprismError
 from tokenprism.formats.format import Unsaved
 from tokenprism.formats.options import FormatName
 from tokenprism.formats.table import FORMATS
-from tokenprism.limits import MB
+from tokenprism.limits import CORES, MB
 from tokenprism.paths import ASSETS
-from tokenprism.sandbox import CORES, Runner, Sandbox
+from tokenprism.phrases import clip
+from tokenprism.sandbox import Runner, Sandbox
 from tokenprism.settings import Settings
 
 DEFAULTS = ("llama3", "cl100k_base", "mistral-v1")
@@ -129,7 +130,7 @@ class Catalog:
         with self._loading[manifest.source]:
             if not (loaded := self._kept(manifest)):
                 loaded = self._load_anew(manifest)
-                self._loaded.put(manifest.name, loaded, min(loaded.memory, self._loaded.limit))
+                loaded.keep_in(self._loaded, manifest.name)
         return loaded
 
     def _kept(self, manifest: Manifest) -> Loaded | None:

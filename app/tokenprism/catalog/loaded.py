@@ -1,16 +1,16 @@
 """A tokenizer whose engine is loaded, in this process or in the sandbox."""
 
 import json
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import msgspec
-from cachetools import LRUCache, cached
 
 from tokenprism.catalog.files import PATIENT, Files, Patience
 from tokenprism.catalog.manifest import Manifest
+from tokenprism.core.cache import ByteCache
 from tokenprism.core.chunks import LONG_CHUNK_CHARS
 from tokenprism.core.encoding import chunks_of
 from tokenprism.core.engine import Engine
@@ -19,12 +19,15 @@ from tokenprism.errors import library_errors
 from tokenprism.formats.table import load_engine
 from tokenprism.lazy import cached_property
 from tokenprism.limits import MB
-from tokenprism.sandbox import Runner, Sandbox, ignore
+from tokenprism.sandbox import Runner, Sandbox
+from tokenprism.settings import Settings
+from tokenprism.steps import ignore
 
 Args = ParamSpec("Args")
 Result = TypeVar("Result")
 
 _MEMORY_PER_TOKEN = 400  # bytes, for a vocabulary whose engine is in another process
+_SECONDS_FOR_A_LONG_CHUNK = 10
 _SECONDS_TO_LOAD = 2  # on top of the sandbox's deadline, for a process that doesn't have the tokenizer yet
 
 
@@ -64,6 +67,10 @@ class Loaded(ABC):
         """About how many bytes it takes in this process."""
         return len(self.vocabulary.tokens) * _MEMORY_PER_TOKEN
 
+    def keep_in(self, kept: ByteCache[Any], key: Hashable) -> None:
+        """One that is too large for the cache takes all of it, or it would be loaded anew for each call."""
+        kept.put(key, self, min(self.memory, kept.limit))
+
     def for_text(self, text: str) -> "Loaded":
         """The same tokenizer, wherever it is best run on this text."""
         return self
@@ -101,12 +108,19 @@ class InProcess(Loaded):
         if isinstance(self.runner, Sandbox) and len(text) > LONG_CHUNK_CHARS and not self.engine.keeps_bytes:
             longest = max(map(len, chunks_of(self.engine, text)))
             if longest > LONG_CHUNK_CHARS:
-                return Sandboxed(self.manifest, self.files, self.runner, self.vocabulary).with_more_time(10)
+                sandboxed = Sandboxed(self.manifest, self.files, self.runner, self.vocabulary)
+                return sandboxed.with_more_time(_SECONDS_FOR_A_LONG_CHUNK)
         return self
 
 
+def in_process(tokenizer: Loaded) -> InProcess:
+    """For the library, and for code that a tokenizer has been sent to. In both, its engine is at hand."""
+    assert isinstance(tokenizer, InProcess)
+    return tokenizer
+
+
 class Sandboxed(Loaded):
-    """One of the user's own on a server, where a hang or a crash must not take others down."""
+    """On a server, where a hang or a crash must not take others down."""
 
     def __init__(self, manifest: Manifest, files: Files, sandbox: Runner, vocabulary: Vocabulary | None = None) -> None:
         super().__init__(manifest, files, sandbox)
@@ -128,17 +142,18 @@ class Sandboxed(Loaded):
 # These run in the process that a tokenizer is sent to.
 
 
-_MEMORY_IN_A_WORKER = 1_000 * MB
+@cache
+def _kept_in_this_process() -> ByteCache[InProcess]:
+    return ByteCache(Settings().tokenizer_megabytes * MB)
 
 
-@cached(
-    LRUCache(_MEMORY_IN_A_WORKER, lambda each: min(each.memory, _MEMORY_IN_A_WORKER)),
-    key=lambda manifest_json, _: manifest_json,
-    lock=threading.Lock(),
-)
 def _arrived(manifest_json: bytes, files: Files) -> InProcess:
     """The manifest itself is sent, and not just its name, which may come to mean another tokenizer."""
-    return InProcess(msgspec.json.decode(manifest_json, type=Manifest), files, Runner())
+    kept = _kept_in_this_process()
+    if not (loaded := kept.get(manifest_json)):
+        loaded = InProcess(msgspec.json.decode(manifest_json, type=Manifest), files, Runner())
+        loaded.keep_in(kept, manifest_json)
+    return loaded
 
 
 def _call(tokenizer: Loaded, function: Callable[..., Result], args: Any, kw: Any) -> Result:

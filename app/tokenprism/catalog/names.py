@@ -16,7 +16,8 @@ from tokenprism.catalog.makers import by_maker, makers_names, plain
 from tokenprism.catalog.manifest import Manifest
 from tokenprism.catalog.store import Store
 from tokenprism.catalog.suggested import SUGGESTED, UNPUBLISHED
-from tokenprism.errors import NotFoundError, TokenprismError, clip
+from tokenprism.errors import NotFoundError, TokenprismError
+from tokenprism.phrases import clip
 
 _LONGEST = 400  # characters of a name
 _BUILT_IN = "~catalogue"  # ends the name of a catalogue's tokenizer if one of the user's had its name first

@@ -12,7 +12,8 @@ import msgspec
 from tokenprism.catalog.disk import scratch_folder, write_durably
 from tokenprism.catalog.files import PATIENT, Files, Patience
 from tokenprism.catalog.manifest import Manifest, Source, read_manifest
-from tokenprism.errors import NameTakenError, NotFoundError, TokenprismError, clip
+from tokenprism.errors import NameTakenError, NotFoundError, TokenprismError
+from tokenprism.phrases import clip
 
 MANIFEST = "manifest.toml"
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?", re.IGNORECASE | re.ASCII)

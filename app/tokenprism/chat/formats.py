@@ -10,9 +10,11 @@ from tokenprism.chat.templated import render as templated
 from tokenprism.chat.templated.config import chat_config
 from tokenprism.chat.templated.passing import ChatTemplate
 from tokenprism.chat.training import with_training_notes
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 from tokenprism.reading.conversation import Conversation
-from tokenprism.sandbox import Runner, ignore
+from tokenprism.sandbox import Runner
+from tokenprism.steps import ignore
 
 _SECONDS_TO_START_A_FORMATTER = 10  # in a sandbox process that hasn't imported the maker's library yet
 _MANY_MESSAGES, _LONG_CHAT_BYTES = 200, 100_000

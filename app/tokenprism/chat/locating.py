@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
-from tokenprism.chat.prompt import Content
+from tokenprism.chat.prompt import Content, spans_by_message
 from tokenprism.reading.conversation import Conversation, Message
 
 # How many bytes of template may come before a message. The second is for the few that follow a list of tools.
@@ -69,17 +69,15 @@ def section_bounds(
 ) -> list[int]:
     """Share out the template's text between messages. A turn ends with a closer and the line ends after it."""
     closer = re.compile(b"(?:%b)\n*" % b"|".join(map(re.escape, closers)) if closers else b"\n+")
-    spans: dict[int, tuple[int, int]] = {}
-    for content in contents:
-        spans[content.message] = spans.get(content.message, content[2:])[0], content.end
-    anchors = [(-1, (0, 0)), *spans.items(), (count, (len(source), len(source)))]
+    anchors = [(-1, (0, 0)), *spans_by_message(contents).items(), (count, (len(source), len(source)))]
     bounds = [0]
     for (before, (_, low)), (after, (high, _)) in pairwise(anchors):
         ends = [match.end() for match in closer.finditer(source, low, high)]
         between = [i not in turnless for i in range(before + 1, after)]  # whether each has a turn in this gap
         if before < 0:  # turns that no message accounts for, such as a default system prompt, come first
             ends = [0, *ends][-sum(between) - 1 :]
-        bounds.append(ends.pop(0) if ends else high if after == count else low)
+        with_no_closer = high if after == count else low
+        bounds.append(ends.pop(0) if ends else with_no_closer)
         for has_turn in between:
             bounds.append(ends.pop(0) if ends and has_turn else bounds[-1])
     return [*bounds, len(source)]

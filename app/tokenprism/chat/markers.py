@@ -12,7 +12,7 @@ from tokenprism.chat.prompt import Prompt
 from tokenprism.core.engine import Engine
 from tokenprism.core.literals import Literals
 from tokenprism.core.vocabulary import Vocabulary
-from tokenprism.errors import clip, counted
+from tokenprism.phrases import clip, counted
 from tokenprism.reading.conversation import Conversation
 
 _BETWEEN_BARS = re.compile(r"<[|\uff5c].+[|\uff5c]>")

@@ -22,6 +22,14 @@ class Content(NamedTuple):
     end: int
 
 
+def spans_by_message(contents: list[Content]) -> dict[int, Span]:
+    """From the start of each message's first content to the end of its last."""
+    spans: dict[int, Span] = {}
+    for message, _, start, end in contents:
+        spans[message] = spans[message][0] if message in spans else start, end
+    return spans
+
+
 @dataclass(frozen=True)
 class Prompt:
     source: bytes
@@ -37,7 +45,7 @@ class Prompt:
     def content_of(self) -> Ints:
         """For each token, the index in `contents` of what it holds, or -1 for the template's own."""
         order = np.argsort([content.start for content in self.contents])
-        starts, ends = np.array([content[2:] for content in self.contents], np.int64).reshape(-1, 2)[order].T
+        starts, ends = np.array([(each.start, each.end) for each in self.contents], np.int64).reshape(-1, 2)[order].T
         last_begun = starts.searchsorted(self.tokens.ends) - 1
         holds = (np.append(ends, 0)[last_begun] > self.tokens.starts) & (self.tokens.starts < self.tokens.ends)
         return np.where(holds, np.append(order, -1)[last_begun], -1).astype(np.int32)

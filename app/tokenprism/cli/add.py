@@ -14,7 +14,8 @@ from tokenprism.cli.options import for_rank_files, home
 from tokenprism.cli.output import write_lines
 from tokenprism.errors import TokenprismError
 from tokenprism.settings import Settings
-from tokenprism.workshop.upload import Upload, find_source, from_hub
+from tokenprism.workshop.fetching import find_source, from_hub
+from tokenprism.workshop.upload import Upload
 from tokenprism.workshop.workshop import Workshop
 
 

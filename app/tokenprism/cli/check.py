@@ -12,7 +12,7 @@ from tokenprism.cli.options import for_rank_files, home
 from tokenprism.cli.output import NOT_OK, tell, write_lines
 from tokenprism.formats.problems import Problem
 from tokenprism.settings import Settings
-from tokenprism.workshop.upload import find_source
+from tokenprism.workshop.fetching import find_source
 from tokenprism.workshop.workshop import Workshop
 
 

@@ -6,8 +6,9 @@ import click
 
 from tokenprism.cli.options import Given, ends_and_special, text_and_tokenizers
 from tokenprism.cli.output import NOT_OK, progress, tell, write, write_lines
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.library.counts import count_chats, count_texts
+from tokenprism.phrases import clip
 from tokenprism.render.count_table import count_csv, count_table
 
 

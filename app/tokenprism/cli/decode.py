@@ -8,7 +8,7 @@ import click
 from tokenprism.cli.options import Given, text_and_tokenizers
 from tokenprism.cli.output import tell, write
 from tokenprism.core.vocabulary import IGNORED_LABEL
-from tokenprism.errors import counted
+from tokenprism.phrases import counted
 from tokenprism.reading.id_list import ids_of, read_paste
 
 

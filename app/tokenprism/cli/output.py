@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from tokenprism.limits import MB
-from tokenprism.sandbox import Step, Watcher
+from tokenprism.steps import Step, Watcher
 
 NOT_OK, ERROR = 1, 2  # exit statuses
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")

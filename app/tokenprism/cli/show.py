@@ -1,6 +1,7 @@
 """`tokenprism show`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -22,7 +23,7 @@ from tokenprism.render.view import ComparisonView, Look
 @click.option("--trained", is_flag=True, help="With --chat: quiet all but the tokens that are trained on.")
 @click.option("--color/--no-color", default=None, help="[default: on a terminal, unless NO_COLOR is set]")
 def command(
-    given: Given, ids: bool, differences: bool, chat: bool, trained: bool, color: bool | None, **options: bool
+    given: Given, ids: bool, differences: bool, chat: bool, trained: bool, color: bool | None, **options: Any
 ) -> None:
     """Draw a text's tokens, in several tokenizers side by side.
 
@@ -35,18 +36,12 @@ def command(
     """
     text = given.one_text()
     asked = read_pasted(text, limited=False)[0] if chat else text
-    results = compare(
-        asked,
-        given.tokenizers(DEFAULTS),
-        bos=options["bos"],
-        eos=options["eos"],
-        parse_special=options["parse_special"],
-    )
+    results = compare(asked, given.tokenizers(DEFAULTS), **options)
     view = ComparisonView(results.comparison(), Look(ids=ids, differences=differences, trained=trained))
     screen = Screen.of_standard_output()
-    for line in terminal_lines(
-        view, map(view.visible, view.all_rows()), screen if color is None else Screen(screen.width, color)
-    ):
+    if color is not None:
+        screen = Screen(screen.width, color)
+    for line in terminal_lines(view, map(view.visible, view.all_rows()), screen):
         sys.stdout.buffer.write(f"{line}\n".encode())  # its only control characters are its own colours
     sys.stdout.flush()
     tell(*(f"{column.title}: {note}" for column in view.comparison.columns for note in column.notes))

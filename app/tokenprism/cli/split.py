@@ -4,7 +4,8 @@ import click
 
 from tokenprism.cli.options import Given, ends_and_special, text_and_tokenizers
 from tokenprism.cli.output import progress, tell, write
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 from tokenprism.reading.sources import Skipped
 from tokenprism.render.answers import parts_json
 

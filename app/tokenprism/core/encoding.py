@@ -1,6 +1,5 @@
 """Encode a text of any length: in chunks, on several threads, and remembering recent chunks."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,12 +18,12 @@ from tokenprism.core.engine import Engine, Part
 from tokenprism.core.tokenization import Tokenization, concatenate
 from tokenprism.core.vocabulary import Ints
 from tokenprism.errors import TooLargeError
-from tokenprism.limits import MB, SWOLLEN_BYTES
+from tokenprism.limits import CORES, MB, SWOLLEN_BYTES
 from tokenprism.wanted import check_wanted
 
 Result = TypeVar("Result")
 
-_HELPERS = max(min(os.cpu_count() or 1, 8) - 1, 1)
+_HELPERS = max(min(CORES, 8) - 1, 1)
 _helpers = ThreadPoolExecutor(_HELPERS)
 _ENTRY_OVERHEAD = 1200  # the objects around a cached chunk's arrays
 # Room for 10 MB of English in three columns, since a chunk's hash stands in for its text.
@@ -90,7 +89,9 @@ def _may_lose(engine: Engine, text: str, ids: Ints) -> bool:
 
 
 def lacks_a_byte_of(engine: Engine, text: str) -> bool:
-    seen = engine.normalize(text).encode() if engine.missing else b""
+    if not engine.missing:
+        return False
+    seen = engine.normalize(text).encode()
     return len(seen.translate(None, engine.missing)) < len(seen)
 
 

@@ -36,8 +36,7 @@ class Tokenization:
     @classmethod
     def of_ids(cls, vocabulary: Vocabulary, ids: Ints) -> Self:
         """Any numbers as tokens, with spans in their own joined bytes."""
-        kinds = vocabulary.kinds.take(ids, mode="clip")
-        kinds[(ids < 0) | (ids >= len(vocabulary.tokens))] = Kind.UNASSIGNED
+        kinds = vocabulary.kinds_of(ids)
         return cls.unchanged(ids, vocabulary.lengths.take(ids, mode="clip") * (kinds != Kind.UNASSIGNED), kinds)
 
     @classmethod

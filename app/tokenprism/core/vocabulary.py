@@ -119,6 +119,12 @@ class Vocabulary:
     def __contains__(self, token_id: int) -> bool:
         return 0 <= token_id < len(self.tokens) and bool(self.kinds[token_id] != Kind.UNASSIGNED)
 
+    def kinds_of(self, ids: Ints) -> NDArray[np.uint8]:
+        """For any numbers, even those that are negative or too large."""
+        kinds = self.kinds.take(ids, mode="clip")
+        kinds[(ids < 0) | (ids >= len(self.tokens))] = Kind.UNASSIGNED
+        return kinds
+
     def join(self, ids: Ints) -> bytes:
         return joined(self.bytes_of(ids))
 

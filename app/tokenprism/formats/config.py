@@ -86,7 +86,8 @@ class Config:
         for config in (self._named, self.settings, self.special_map):
             yield from (config.get(name) for name in (*usual, *config) if name.endswith("_token"))
             for listed in filter(None, map(config.get, _LISTS_OF_SPECIAL)):
-                yield from listed.values() if isinstance(listed, dict) else listed if isinstance(listed, list) else ()
+                if isinstance(listed, dict | list):
+                    yield from listed.values() if isinstance(listed, dict) else listed
 
 
 def _declared(value: Any, token_id: int | None, special: bool) -> Declared:
@@ -118,9 +119,8 @@ def with_declared(options: Options, config: Config, known_ids: dict[str, int], s
     special, added = dict(options.special), dict(options.added)
     next_id = max([size, *(i + 1 for i in (*special.values(), *added.values()))])
     for token in config.tokens:
-        token_id = (
-            token.id if token.id is not None else special.get(token.content, known_ids.get(token.content, next_id))
-        )
+        if (token_id := token.id) is None:
+            token_id = special.get(token.content, known_ids.get(token.content, next_id))
         next_id = max(next_id, token_id + 1)
         special.pop(token.content, None)
         (special if token.special else added)[token.content] = token_id

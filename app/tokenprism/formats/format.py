@@ -7,10 +7,11 @@ from typing import Any, Generic, TypeVar
 
 from tokenprism.core.engine import Engine
 from tokenprism.core.models import Pair
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.config import Config
 from tokenprism.formats.options import ChatFormat, FormatName, Options
 from tokenprism.formats.problems import Blocker, Problem
+from tokenprism.phrases import clip
 
 OwnEngine = TypeVar("OwnEngine", bound=Engine)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tokenprism.core.vocabulary import decoded, spaced_hex
-from tokenprism.errors import clip
+from tokenprism.phrases import clip
 
 
 @dataclass(frozen=True)

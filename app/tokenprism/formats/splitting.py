@@ -9,9 +9,10 @@ import regex
 from tokenprism.core.engine import Engine, Part
 from tokenprism.core.literals import Literals
 from tokenprism.core.vocabulary import Ints
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.options import Options
 from tokenprism.limits import LARGEST_ID
+from tokenprism.phrases import clip
 
 _WHITESPACE = regex.compile(r"\p{WSpace}*")
 _TRAILING_WHITESPACE = regex.compile(r"(?r)\p{WSpace}*\Z")

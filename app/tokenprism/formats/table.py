@@ -3,7 +3,7 @@
 from typing import Any
 
 from tokenprism.core.engine import Engine
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.bare_vocabularies import VocabJson, VocabTxt
 from tokenprism.formats.format import Format, Readable
 from tokenprism.formats.gguf.format import Gguf
@@ -12,6 +12,7 @@ from tokenprism.formats.ranks.format import Ranks
 from tokenprism.formats.sentencepiece.format import SentencePiece
 from tokenprism.formats.tekken import Tekken
 from tokenprism.formats.tokenizer_json.format import TokenizerJson
+from tokenprism.phrases import clip
 
 # If a folder has several, the earlier counts. Some of Mistral's tokenizer.json files have a wrong pattern.
 READABLE: list[Readable] = [Tekken(), TokenizerJson(), SentencePiece(), Ranks(), VocabJson(), VocabTxt(), Gguf()]

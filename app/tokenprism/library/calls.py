@@ -13,7 +13,7 @@ from tokenprism.library.results import Results, Tokens
 from tokenprism.library.tokenizer import Json, Tokenizer
 from tokenprism.reading.conversation import conversation
 from tokenprism.settings import Settings
-from tokenprism.workshop.upload import find_source
+from tokenprism.workshop.fetching import find_source
 
 
 @cache

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from tokenprism.analysis.counting import count_sources
-from tokenprism.catalog.loaded import InProcess
-from tokenprism.errors import clip, counted, naming
+from tokenprism.catalog.loaded import in_process
+from tokenprism.errors import naming
 from tokenprism.library.calls import default_catalog, load_all
 from tokenprism.library.tokenizer import Tokenizer
+from tokenprism.phrases import clip, counted
 from tokenprism.reading.conversation import conversation
 from tokenprism.reading.pasted_chat import read_pasted
 from tokenprism.reading.sources import Skipped, Source, of_paths
@@ -22,9 +23,7 @@ PathLike = str | os.PathLike[str]
 class Counts:
     names: list[str]
     files: dict[str, list[int]]  # by path, the largest first, with a count for each name
-    lost: Sequence[
-        int | None
-    ]  # bytes, for each name. None where some were lost, and the input is too large to measure.
+    lost: Sequence[int | None]  # bytes, for each name. None if some were lost from too large an input to measure.
     skipped: list[Skipped]
     notes: list[str]
 
@@ -70,14 +69,14 @@ def count_texts(
 ) -> Counts:
     columns, lost, notes, unread = [], [], [], dict[int, Skipped]()
     for tokenizer in tokenizers:
-        loaded, home = cast(InProcess, tokenizer.loaded), default_catalog().files.home
-        tally, also_unread = count_sources(sources, loaded, parse_special, home, advance)
+        loaded, home = in_process(tokenizer.loaded), default_catalog().files.home
+        figures, also_unread = count_sources(sources, loaded, parse_special, home, advance)
         unread |= also_unread
-        tally.lost[list(unread)] = tally.unmeasured[list(unread)] = 0
-        columns.append((tally.tokens + tokenizer.count("", bos=bos, eos=eos)).tolist())
-        size, unknown = int(tally.lost.sum()), int(tally.unmeasured.sum())
+        figures.lost[list(unread)] = figures.unmeasured[list(unread)] = 0
+        columns.append((figures.tokens + tokenizer.count("", bos=bos, eos=eos)).tolist())
+        size, unknown = int(figures.lost.sum()), int(figures.unmeasured.sum())
         lost.append(None if unknown else size)
-        notes += [*tokenizer.notes, *filter(None, [tally.note]), *loss_notes(tokenizer.name, size, unknown)]
+        notes += [*tokenizer.notes, *filter(None, [figures.note]), *loss_notes(tokenizer.name, size, unknown)]
     files = {source.path: [column[i] for column in columns] for i, source in enumerate(sources) if i not in unread}
     return Counts(_names(tokenizers), _largest_first(files), lost, [*skipped, *unread.values()], notes)
 
@@ -94,9 +93,8 @@ def count_chats(
             results = [tokenizer.chat(chat, parse_special=parse_special) for tokenizer in tokenizers]
         files[source.path] = list(map(len, results))
         lost = [before + result.lost for before, result in zip(lost, results, strict=True)]
-        notes += (
-            [f"These fields may change the prompt, and are not counted: {', '.join(uncounted)}."] if uncounted else []
-        )
+        if uncounted:
+            notes.append(f"These fields may change the prompt, and are not counted: {', '.join(uncounted)}.")
         notes += [f"{result.column.name}: {note}" for result in results for note in result.notes]
     notes += [
         note for tokenizer, size in zip(tokenizers, lost, strict=True) for note in loss_notes(tokenizer.name, size)

@@ -16,7 +16,8 @@ from tokenprism.reading.conversation import Conversation, conversation
 from tokenprism.render.diffs import DiffView, diff_json, diff_lines, parting_json, parting_lines
 from tokenprism.render.documents import notebook_html
 from tokenprism.render.terminal import Screen
-from tokenprism.sandbox import Runner, Watcher, ignore
+from tokenprism.sandbox import Runner
+from tokenprism.steps import Watcher, ignore
 
 Prompt = str | Conversation
 

@@ -8,7 +8,8 @@ from tokenprism.core.awkward import awkward_texts
 from tokenprism.errors import TokenprismError
 from tokenprism.library.objects import read_object
 from tokenprism.library.tokenizer import Tokenizer
-from tokenprism.workshop.upload import Upload, originals_of
+from tokenprism.workshop.fetching import originals_of
+from tokenprism.workshop.upload import Upload
 from tokenprism.workshop.workshop import Workshop, suggested_name
 
 

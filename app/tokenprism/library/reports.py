@@ -22,7 +22,7 @@ from tokenprism.reading.text_files import known_encoding
 from tokenprism.render.documents import notebook_html
 from tokenprism.render.report.exports import report_context, report_csv, report_html, report_json, report_svg
 from tokenprism.render.report.terminal import report_lines
-from tokenprism.sandbox import Watcher, ignore
+from tokenprism.steps import Watcher, ignore
 
 # Bytes of plain text, summed over the tokenizers. Less is done before another process would have loaded them.
 _SMALL_ON_A_SERVER, _SMALL = 4 * MB, 16 * MB

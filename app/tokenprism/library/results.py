@@ -16,10 +16,11 @@ from tokenprism.catalog.loaded import Loaded
 from tokenprism.chat.prompt import Prompt
 from tokenprism.core.changes import Cause, ChangeKind
 from tokenprism.core.vocabulary import Kind, decoded
-from tokenprism.errors import TokenprismError, counted
+from tokenprism.errors import TokenprismError
 from tokenprism.lazy import cached_property
 from tokenprism.library.display import Drawn
 from tokenprism.limits import check_size
+from tokenprism.phrases import counted
 from tokenprism.reading.conversation import Conversation
 from tokenprism.render.answers import column_json, detokenize_json, tokenize_json
 from tokenprism.render.token_json import LARGEST_OFFSET
@@ -146,8 +147,8 @@ class DecodedTokens(Tokens):
 
     def check_ids(self) -> None:
         """Raise an error that names the IDs which stand for no token, if there are any."""
-        for note in absent_ids(self._vocabulary, self.column.tokens):
-            raise TokenprismError(f"In {self.column.name}, {note}")
+        if notes := absent_ids(self._vocabulary, self.column.tokens):
+            raise TokenprismError(f"In {self.column.name}, {notes[0]}")
 
     def json_chunks(self) -> Iterable[bytes]:
         self.check_ids()

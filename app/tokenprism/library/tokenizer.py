@@ -71,8 +71,9 @@ class Tokenizer:
         self, text: str, *, bos: bool = False, eos: bool = False, parse_special: bool | None = None
     ) -> TextTokens:
         """The tokens of a text, each with its bytes and span, and every change that was made to the text."""
-        loaded, source, parse_special = self.loaded, bytes_of(text, SPANNED_BYTES), self._parses(parse_special)
-        tokens = loaded.for_text(text).run(tokenize, text, parse_special)
+        source, parse_special = bytes_of(text, SPANNED_BYTES), self._parses(parse_special)
+        loaded = self.loaded.for_text(text)  # the column keeps it, so that this text is also split and explained there
+        tokens = loaded.run(tokenize, text, parse_special)
         if bos or eos:
             before, after = self._ends(bos, eos)
             tokens = concatenate([before, tokens, after])
@@ -140,7 +141,8 @@ class Tokenizer:
             messages = conversation(
                 messages, tools, add_generation_prompt, continue_final_message, chat_template_kwargs, limited=False
             )
-        loaded, parse_special = self.loaded, self._parses(parse_special)
+        longest = max((message.text for message in messages.messages), key=len)
+        loaded, parse_special = self.loaded.for_text(longest), self._parses(parse_special)
         prompt = render_chat(loaded, messages, parse_special=parse_special, template=template)
         notes = [*prompt.notes, *self.notes]
         column = Column(loaded.name, loaded.title, loaded, prompt.source, prompt.tokens, parse_special, prompt, notes)

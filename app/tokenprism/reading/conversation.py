@@ -5,8 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip, library_errors
+from tokenprism.errors import TokenprismError, library_errors
 from tokenprism.limits import MESSAGES, TEXT_BYTES, utf8
+from tokenprism.phrases import clip
 from tokenprism.reading.chat_shapes import Json, from_request, openai_messages, openai_tool, parsed
 
 SYSTEM_ROLES = ("system", "developer")
@@ -155,7 +156,8 @@ def _message(raw: Any, number: int) -> Message:
         )
     if calls and raw["role"] != "assistant":
         raise TokenprismError(f"Message {number} has `tool_calls`, which only an assistant makes.")
-    listed = content if isinstance(content, list) else [] if content is None else [content]
+    listed = [] if content is None else content
+    listed = listed if isinstance(listed, list) else [listed]
     parts = [_part(part, f"Part {i} of message {number}") for i, part in enumerate(listed, 1)]
     return Message(raw["role"], parts, [_call(call, number) for call in calls], raw)
 

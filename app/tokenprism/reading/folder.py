@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.config import Config
 from tokenprism.formats.format import File, Readable
 from tokenprism.formats.table import READABLE
+from tokenprism.phrases import clip
 from tokenprism.reading.tokenizer_files import Companion, Role, identify, wrong_file
 
 MORE_TEMPLATES = "additional_chat_templates"  # a folder, with a template for each use

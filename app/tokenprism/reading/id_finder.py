@@ -118,6 +118,11 @@ def _named(lists: list[Listed]) -> list[Listed]:
     for listed in lists:
         label, row = listed.label, seen[listed.label]
         seen[label] += 1
-        name = f"list {row + 1}" if not label else f"{label}[{row}]" if totals[label] > 1 else label
+        if not label:
+            name = f"list {row + 1}"
+        elif totals[label] > 1:
+            name = f"{label}[{row}]"
+        else:
+            name = label
         named.append(replace(listed, name=name))
     return named

@@ -10,14 +10,16 @@ from itertools import islice, pairwise
 import numpy as np
 
 from tokenprism.core.vocabulary import Ints, Vocabulary
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.tokenizer_json.pipeline import spell_bytes
+from tokenprism.phrases import clip
 from tokenprism.reading.id_finder import Listed, find_lists, tidy
 from tokenprism.reading.id_numbers import whole_numbers
 
 _NAMES_IDS = re.compile(r"(?i)(?:\A| |_|\b)(?<!type_)(?<!position_)(?<!word_)(?<!label_)(?:ids|tokens)(?:\[\d+\])?\Z")
 _NAMES_LABELS = re.compile(r"(?i)\blabels(?:\[\d+\])?\Z")
 _WORDS = re.compile(r"\[?[^\W_][^\n]*")
+NOT_IDS = "`ids` must be a string, or one flat list of whole numbers of a few digits."
 _HOW_TO_CHOOSE = "Paste just one, or name it as the `choice`."
 _MOST_NAMED = 8
 
@@ -54,7 +56,7 @@ def read_ids(ids: Iterable[int] | str, vocabulary: Vocabulary, choice: str | Non
         array = ids if isinstance(ids, np.ndarray) else np.array(ids.tolist() if hasattr(ids, "tolist") else list(ids))
         if array.ndim == 1 and (array.dtype.kind in "iu" or not len(array)):
             return array.astype(np.int64, copy=False)
-    raise TokenprismError("`ids` must be a string, or one flat list of whole numbers of a few digits.")
+    raise TokenprismError(NOT_IDS)
 
 
 def read_paste(text: str, choice: str | None = None) -> Pasted:

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from tokenprism.core.vocabulary import Ints
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 
 _SEPARATORS = str.maketrans(",;|\"'\\", "      ")
 _ITEM = re.compile(r"[-+]?[0-9]{1,18}(?:\.0?)?")

@@ -4,7 +4,8 @@ import ast
 import json
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 from tokenprism.reading.chat_shapes import MESSAGE_FIELDS, Json, from_request
 from tokenprism.reading.conversation import conversation
 from tokenprism.reading.text_files import read_text

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, NamedTuple
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.limits import MB, utf8
+from tokenprism.phrases import clip
 from tokenprism.reading.text_files import read_blocks
 
 BLOCK_BYTES = 1 * MB

@@ -8,8 +8,9 @@ from typing import Any
 
 import webencodings
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.limits import utf8
+from tokenprism.phrases import clip
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 ENCODINGS = {

@@ -109,11 +109,8 @@ def _of_json(file: File) -> Role:
         return Companion.SETTINGS if name == Companion.SETTINGS.value else Companion.SPECIAL_MAP
     if keys & {*_SETTINGS, "chat_template"}:
         return Companion.SETTINGS
-    if isinstance(file.json, dict) and name in (
-        Companion.SETTINGS.value,
-        Companion.SPECIAL_MAP.value,
-        Companion.MODEL.value,
-    ):
+    configs = Companion.SETTINGS, Companion.SPECIAL_MAP, Companion.MODEL
+    if isinstance(file.json, dict) and name in (config.value for config in configs):
         return Companion(name)
     if keys and is_token_table(file):
         return Companion.ADDED

@@ -4,8 +4,9 @@ import ast
 import re
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.ranks.file import Ranked, numbered_lines
+from tokenprism.phrases import clip
 
 # `*+` gives nothing back, and a look ahead is bounded, so that no pattern reads a long line over and over.
 _TYPED_LINE = re.compile(r"(.*?\S)(?:\s*+[:=,;]|\s)\s*+(0|[1-9][0-9]{0,17})\s*+[,;]?")

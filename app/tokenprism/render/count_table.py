@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Mapping
 
-from tokenprism.errors import clip
+from tokenprism.phrases import clip
 from tokenprism.render.numbers import money
 from tokenprism.render.spreadsheet import as_text_cell
 

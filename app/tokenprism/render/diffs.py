@@ -11,8 +11,8 @@ from tokenprism.analysis.diff.tokenizers import titles_of
 from tokenprism.analysis.prompts import Parting, Surplus
 from tokenprism.catalog.loaded import Loaded
 from tokenprism.core.encoding import tokenize
-from tokenprism.errors import clip, counted
 from tokenprism.formats.problems import quoted
+from tokenprism.phrases import clip, counted
 from tokenprism.render.excerpts import Excerpt, of_one_text, of_parting
 from tokenprism.render.links import page_link
 from tokenprism.render.terminal import Screen, segment_lines
@@ -109,14 +109,16 @@ def parting_json(parting: Parting) -> dict[str, Any]:
 def parting_lines(partings: Sequence[Parting], screen: Screen) -> Iterator[str]:
     for i, parting in enumerate(partings):
         a, b = parting.a, parting.b
-        yield from [""] if i else []
+        if i:
+            yield ""
         if parting.is_same:
             yield f"{_printable(a.title)}: the same {counted(parting.shared, 'token')}."
         else:
             yield f"{_printable(a.title)}: {parting.shared:,} leading tokens agree, of {a.count:,} and {b.count:,}."
             yield from _excerpt_lines(of_parting(parting), screen)
         for what, surplus in (("Added", parting.added), ("Removed", parting.removed)):
-            yield from _wrapped(f"{what} {surplus.count:,}: {_listed(surplus, a)}", screen) if surplus.count else []
+            if surplus.count:
+                yield from _wrapped(f"{what} {surplus.count:,}: {_listed(surplus, a)}", screen)
         for note in parting.notes:
             yield from _wrapped(note, screen)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tokenprism.errors import counted
+from tokenprism.phrases import counted
 from tokenprism.render.rows import Row, rows_from
 from tokenprism.render.view import ComparisonView
 

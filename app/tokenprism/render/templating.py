@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 from tokenprism import limits
 from tokenprism.core.vocabulary import Kind, Vocabulary, spaced_hex
-from tokenprism.errors import counted
 from tokenprism.paths import ASSETS
+from tokenprism.phrases import counted
 from tokenprism.render.excerpts import of_parting
 from tokenprism.render.html import Extras, bytes_html, ids_html, segments_html
 from tokenprism.render.numbers import money, percent_lost, percent_more, visible_percent

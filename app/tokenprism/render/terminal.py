@@ -1,4 +1,4 @@
-"""Segments as text for a terminal, in colour or without. No control character of the text gets through."""
+"""Lay out boxes in a terminal's lines and columns, in colour or without."""
 
 import os
 import shutil
@@ -13,20 +13,19 @@ from rich.color import ColorSystem
 from rich.style import Style
 
 from tokenprism.analysis.figures import Figures
-from tokenprism.core.vocabulary import Kind
-from tokenprism.errors import clip, counted
-from tokenprism.render.glyphs import Glyph, Shape, glyphs, whole
+from tokenprism.phrases import clip, counted
+from tokenprism.render.boxes import (
+    DIM,
+    Box,
+    box_of,
+    padded,
+)
 from tokenprism.render.numbers import percent_lost
 from tokenprism.render.rows import Row
-from tokenprism.render.segments import COLOURS, Dropped, Edit, Limit, Part, Segment, TokenSegment
+from tokenprism.render.segments import Segment
 from tokenprism.render.view import ComparisonView, Look
 
-# Dark text on light fills, which reads the same in a light terminal and a dark one.
-_FILLS = [Style.parse(f"color(16) on color({fill})") for fill in (153, 223, 158, 218, 189, 193)]
-_SPECIAL = Style.parse("color(231) on color(238)")
-_LOST = Style.parse("color(124) on color(224)")
-_QUIET = Style.parse("color(16) on color(253)")
-_DIM, _BOLD = Style(dim=True), Style(bold=True)
+_BOLD = Style(bold=True)
 _EDGE = "│"  # between tokens, where there is no colour to tell them apart
 _GAP = "   "  # between columns
 _LEAST_COLUMN_WIDTH = 24
@@ -46,21 +45,6 @@ class Screen:
 
     def paint(self, text: str, style: Style) -> str:
         return style.render(text, color_system=ColorSystem.EIGHT_BIT if self.has_colour else None)
-
-
-@dataclass(frozen=True)
-class _Box:
-    """A segment's text, with the character that it is part of above it and its ID below."""
-
-    text: str
-    style: Style
-    above: str = ""
-    below: str = ""
-    ends_line: bool = False
-
-    @property
-    def width(self) -> int:
-        return max(cell_len(self.text), cell_len(self.above), len(self.below), 1)
 
 
 class _Line(NamedTuple):
@@ -84,7 +68,7 @@ def terminal_lines(view: ComparisonView, blocks: Iterable[list[Row]], screen: Sc
         label_line = 1 if any(lines[0].is_above for lines in cells) else 0
         level = [lines if lines[0].is_above else [_BLANK] * label_line + lines for lines in cells]
         for i, lines in enumerate(zip_longest(*level, fillvalue=_BLANK)):
-            start = screen.paint(label[:gutter].rjust(gutter), _DIM) if label and i == label_line else " " * gutter
+            start = screen.paint(label[:gutter].rjust(gutter), DIM) if label and i == label_line else " " * gutter
             yield (start + "".join(_GAP + line.text + " " * (width - line.width) for line in lines)).rstrip(" ")
 
     blocks = blocks if len(groups) == 1 else list(blocks)
@@ -118,23 +102,22 @@ def _cell(segments: Iterable[Segment], look: Look, width: int, screen: Screen) -
     edge = _EDGE
     if screen.has_colour:
         edge = " " if look.ids else ""  # or one ID would run into the next
-    boxes = (_box(segment, look) for segment in segments)
+    boxes = (box_of(segment, look) for segment in segments)
     lines = []
     for line in _wrapped(boxes, width, len(edge)):
         used = sum(box.width for box in line) + len(edge) * (len(line) - 1)
         blank_edge = " " * len(edge)
         if any(box.above for box in line):
-            lines.append(_Line(blank_edge.join(_padded(box.above, box.width) for box in line), used, is_above=True))
-        lines.append(_Line(edge.join(screen.paint(_padded(box.text, box.width), box.style) for box in line), used))
+            lines.append(_Line(blank_edge.join(padded(box.above, box.width) for box in line), used, is_above=True))
+        lines.append(_Line(edge.join(screen.paint(padded(box.text, box.width), box.style) for box in line), used))
         if any(box.below for box in line):
-            lines.append(
-                _Line(screen.paint(blank_edge.join(_padded(box.below, box.width) for box in line), _DIM), used)
-            )
+            below = blank_edge.join(padded(box.below, box.width) for box in line)
+            lines.append(_Line(screen.paint(below, DIM), used))
     return lines
 
 
-def _wrapped(boxes: Iterable[_Box], width: int, edge_width: int) -> Iterator[list[_Box]]:
-    line: list[_Box] = []
+def _wrapped(boxes: Iterable[Box], width: int, edge_width: int) -> Iterator[list[Box]]:
+    line: list[Box] = []
     used = 0
     for box in boxes:
         if line and used + box.width > width:
@@ -142,8 +125,8 @@ def _wrapped(boxes: Iterable[_Box], width: int, edge_width: int) -> Iterator[lis
             line, used = [], 0
         if box.width > width:  # it takes lines of its own, and the last of them goes on as any other
             *full, rest = chop_cells(box.text, width)
-            yield from ([_Box(text, box.style)] for text in full)
-            box = _Box(rest, box.style, chop_cells(box.above or " ", width)[0].strip(), box.below, box.ends_line)
+            yield from ([Box(text, box.style)] for text in full)
+            box = Box(rest, box.style, chop_cells(box.above or " ", width)[0].strip(), box.below, box.ends_line)
         line.append(box)
         used += box.width + edge_width
         if box.ends_line:
@@ -151,63 +134,3 @@ def _wrapped(boxes: Iterable[_Box], width: int, edge_width: int) -> Iterator[lis
             line, used = [], 0
     if line:
         yield line
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
-
-
-def _box(segment: Segment, look: Look) -> _Box:
-    marks = look.whitespace
-    if isinstance(segment, Limit):
-        return _Box(f"[{segment.label}]", _LOST)
-    if isinstance(segment, Dropped):
-        return _Box(_dropped(segment, marks), _DIM if segment.is_restored else _LOST)
-    text, above = "##" if segment.continues else "", ""
-    for part in segment.parts or [Part(segment.data)]:
-        if isinstance(part, Part) and part.split and part.split.grapheme:
-            above = _padded(above, cell_len(text)) + _text(whole(part.split.grapheme), marks)
-        text += _dropped(part, marks) if isinstance(part, Dropped) else _part(part, marks)
-    if segment.kind is Kind.UNKNOWN:
-        text = f"[unknown: {_text(glyphs(segment.data, 200), marks)}]"
-    below = str(segment.id) if look.ids and segment.id is not None else ""
-    return _Box(segment.label or text, _style(segment), above, below, segment.ends_line)
-
-
-def _style(token: TokenSegment) -> Style:
-    if token.kind in (Kind.UNKNOWN, Kind.UNASSIGNED):
-        return _LOST
-    if token.kind in (Kind.SPECIAL, Kind.BOS, Kind.EOS):
-        return _SPECIAL
-    is_background = token.is_template if token.is_trained is None else not token.is_trained
-    return _QUIET if is_background or token.is_shared or token.is_over_limit else _FILLS[token.index % COLOURS]
-
-
-def _part(part: Part, marks: bool) -> str:
-    """Changes are written as in `git diff --word-diff`."""
-    text = _text(glyphs(part.data), marks)
-    if part.edit is Edit.INSERTED:
-        return f"{{+{text}+}}"
-    return f"[-{_text(glyphs(part.replaces, 40), marks)}-]{{+{text}+}}" if part.edit else text
-
-
-def _dropped(dropped: Dropped, marks: bool) -> str:
-    text = _text(glyphs(dropped.data, 120), marks)
-    return text if dropped.is_restored else f"[-{text}-]"
-
-
-def _text(found: list[Glyph], marks: bool) -> str:
-    return "".join(_glyph(glyph, marks) for glyph in found)
-
-
-def _glyph(glyph: Glyph, marks: bool) -> str:
-    match glyph.shape:
-        case Shape.SPACES:
-            return glyph.text.replace(" ", "·") if marks else glyph.text
-        case Shape.TAB:
-            return "→" if marks else " "
-        case Shape.LINE_END:
-            return "↵" if marks else " "
-        case Shape.HEX | Shape.LABEL:
-            return f"⟨{glyph.text}⟩"
-    return glyph.text

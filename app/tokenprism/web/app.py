@@ -25,7 +25,8 @@ from tokenprism.web.errors import error_response, invalid
 from tokenprism.web.guards import Guard
 from tokenprism.web.pages import comparison, diff, exports, files, live, vocabulary, workshop
 from tokenprism.web.requests import Lanes
-from tokenprism.web.routes import REPORT_BODY, Room
+from tokenprism.web.room import Room
+from tokenprism.web.routes import REPORT_BODY
 
 _IDLE_SECONDS = 600
 _API = (tokens, diffs, reports, vocabularies, health, workshop_api)

@@ -14,6 +14,7 @@ from starlette.requests import Request
 from tokenprism.core.vocabulary import Ints
 from tokenprism.errors import TokenprismError, TooLargeError
 from tokenprism.limits import JSON_VALUES, TEXT_BYTES
+from tokenprism.reading.id_list import NOT_IDS
 from tokenprism.web.errors import invalid
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -22,7 +23,6 @@ _Id = Annotated[int, msgspec.Meta(gt=-(10**18), lt=10**18)]
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _SLICE = 250_000  # bytes
 _MOST_PROBLEMS = 1_000
-_NOT_IDS = "`ids` must be a string, or one flat list of whole numbers of a few digits."
 
 
 async def read_body(request: Request, model: type[Model]) -> tuple[Model, int]:
@@ -87,4 +87,4 @@ def _numbers(items: bytes, count_before: int) -> Ints:
     except msgspec.DecodeError as error:
         place = str(error).rpartition("$[")[2].partition("]")[0]
         position = f" The one at position {count_before + int(place)} is not." if place.isdecimal() else ""
-        raise TokenprismError(_NOT_IDS + position) from None
+        raise TokenprismError(NOT_IDS + position) from None

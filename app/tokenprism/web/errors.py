@@ -9,7 +9,9 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import Scope
 
 from tokenprism import errors
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
+from tokenprism.reading.id_list import NOT_IDS
 from tokenprism.render.templating import templates
 from tokenprism.web.pages.examples import EXAMPLES
 
@@ -57,7 +59,7 @@ def invalid(problems: Sequence[Any], body: bytes = b"") -> TokenprismError:
             hint = _SURROGATE if _LONE_SURROGATE.search(body) else 'Send an object such as {"text": "Hi"}'
             sentences.append(f"The body is not valid JSON: {reason}. {hint}.")
         elif where.startswith("ids."):
-            return TokenprismError("`ids` must be a string, or one flat list of whole numbers of a few digits.")
+            return TokenprismError(NOT_IDS)
         elif problem["type"] == "int_parsing":
             sentences.append(f"`{where}` must be a whole number.")
         elif problem["type"] == "extra_forbidden":

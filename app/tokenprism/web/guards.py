@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tokenprism.errors import ForbiddenError, clip
+from tokenprism.errors import ForbiddenError
+from tokenprism.phrases import clip
 from tokenprism.settings import Settings
 from tokenprism.web.errors import error_response
 

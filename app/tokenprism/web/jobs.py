@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from tokenprism.errors import TokenprismError
-from tokenprism.sandbox import Step, Watcher
+from tokenprism.steps import Step, Watcher
 from tokenprism.wanted import abandoned, check_wanted
 from tokenprism.web.pages.responses import fragment
 from tokenprism.web.requests import while_wanted

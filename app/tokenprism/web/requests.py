@@ -47,6 +47,20 @@ def fields_of(encoded: bytes) -> Fields:
         raise TokenprismError("The request has over 200 fields. Percent-encode the text.") from None
 
 
+async def encoded_fields(request: Request) -> bytes:
+    """A page's form, which a link has in its query."""
+    return await request.body() if request.method == "POST" else bytes(request.scope["query_string"])
+
+
+def query_of(request: Request) -> Fields:
+    return fields_of(request.scope["query_string"])
+
+
+def names_in(lists: Iterable[str]) -> list[str]:
+    """['a, b', 'c'] -> ['a', 'b', 'c']"""
+    return [name.strip() for listed in lists for name in listed.split(",")]
+
+
 async def run(request: Request, work: Callable[[], Result], size: int, uses: Iterable[str] | None = None) -> Result:
     """Do work on `size` bytes of input, on a thread unless it is sure to be quick.
 

@@ -8,21 +8,21 @@ A route that declares nothing only reads, and takes a text.
 """
 
 import asyncio
-import sys
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from starlette.datastructures import FormData, Headers
-from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
-from tokenprism.errors import BusyError, StalledError, TooLargeError
+from tokenprism.errors import StalledError, TooLargeError
 from tokenprism.limits import CORPUS_BYTES, FILE_BYTES, MB, REPORT_BYTES, TEXT_BYTES
 from tokenprism.web.guards import check_may_write
+from tokenprism.web.room import Room
+from tokenprism.web.uploads import InMemoryRequest
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -68,35 +68,6 @@ def takes_files(endpoint: Endpoint) -> Endpoint:
     return endpoint
 
 
-class Room:
-    """Bounds the bytes of the bodies that are being answered at once, which bounds the memory.
-
-    A request is charged for what has arrived, and not for what it says will.
-    """
-
-    _ALWAYS_ADMITTED = 64_000  # bytes
-
-    def __init__(self, total: int) -> None:
-        self._total, self._taken = total, 0
-
-    def check(self, held: int, size: int) -> None:
-        """Whether a request that holds `held` bytes could hold `size`."""
-        others = self._taken - held
-        if size > self._ALWAYS_ADMITTED and others and others + size > self._total:
-            raise BusyError("The server is busy with other long texts. Try again in a moment.")
-
-    def grow(self, held: int, size: int) -> int:
-        """Let it, and give what it now holds."""
-        if size <= max(held, self._ALWAYS_ADMITTED):
-            return held
-        self.check(held, size)
-        self._taken += size - held
-        return size
-
-    def free(self, held: int) -> None:
-        self._taken -= held
-
-
 class GuardedRoute(APIRoute):
     @property
     def writes(self) -> bool:
@@ -136,7 +107,7 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def in_memory(request: Request) -> Response:
-            return await handle(_InMemoryRequest(request.scope, request.receive))
+            return await handle(InMemoryRequest(request.scope, request.receive))
 
         return in_memory
 
@@ -147,24 +118,6 @@ async def _within(seconds: float, step: Awaitable[Result]) -> Result:
             return await step
     except TimeoutError:
         raise StalledError("The request stopped coming, or came too slowly. Send it again.") from None
-
-
-class _InMemoryParser(MultiPartParser):
-    spool_max_size = sys.maxsize
-
-
-class _InMemoryRequest(Request):
-    """Starlette writes a large upload to a temporary file. It may be the user's text, which never goes to a file."""
-
-    def form(self, **limits: Any) -> Any:
-        is_multipart = self.headers.get("content-type", "").lower().startswith("multipart/form-data")
-        return self._multipart_form(limits) if is_multipart else super().form(**limits)
-
-    async def _multipart_form(self, limits: dict[str, Any]) -> FormData:
-        try:
-            return await _InMemoryParser(self.headers, self.stream(), **limits).parse()
-        except MultiPartException as error:
-            raise HTTPException(400, error.message) from None
 
 
 def new_router(**options: Any) -> APIRouter:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tokenprism.core.changes import Cause
+from tokenprism.core.characters import never_in_utf8
 from tokenprism.core.encoding import tokenize
 from tokenprism.core.engine import Engine
 from tokenprism.core.models import Bpe
@@ -15,7 +16,6 @@ from tokenprism.formats.problems import Problem, quoted, quoted_list
 from tokenprism.formats.table import FORMATS, load_engine
 
 _SAMPLES = ["a", "Hello, world!", "x = 12345;", "two  spaces\tand\n\nlines ", "café 馬關 Привет नमस्ते", "🦉 _ ~ \x01"]
-_NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
 _SEVERITIES = ("error", "warning", "remark")
 
 
@@ -85,7 +85,7 @@ def _missing_bytes(model: Bpe, fate: str) -> Iterator[Problem]:
         return
     listed = ", ".join(f"{byte:02X}" for byte in missing[:24]) + (" and more" if len(missing) > 24 else "")
     message = f"{len(missing)} of the 256 single bytes {'have' if len(missing) > 1 else 'has'} no token: {listed}. "
-    if not (possible := set(missing) - _NEVER_IN_UTF8):
+    if not (possible := set(missing).difference(never_in_utf8(bytes(missing)))):
         yield Problem("missing_bytes", "remark", message + "None of them occurs in UTF-8, so no text is harmed.")
         return
     # Letters first, since they make the most readable example.

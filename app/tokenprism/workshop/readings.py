@@ -7,7 +7,7 @@ from tokenprism.chat.templated.config import ChatConfig
 from tokenprism.chat.templated.jinja import compile_template
 from tokenprism.core.awkward import awkward_texts
 from tokenprism.core.engine import Engine
-from tokenprism.errors import TokenprismError, clip, library_errors
+from tokenprism.errors import TokenprismError, library_errors
 from tokenprism.formats.auto_tokenizer import auto_tokenizer
 from tokenprism.formats.bare_vocabularies import MERGES_FILE
 from tokenprism.formats.config import Config
@@ -17,6 +17,7 @@ from tokenprism.formats.problems import Problem
 from tokenprism.formats.ranks.format import from_ranks
 from tokenprism.formats.table import load_engine
 from tokenprism.formats.tokenizer_json.format import TokenizerJson
+from tokenprism.phrases import clip
 from tokenprism.reading.folder import Folder, sort_files
 from tokenprism.reading.typed import read_special_tokens, read_typed_vocabulary
 from tokenprism.workshop.upload import Upload, zipped

@@ -14,7 +14,8 @@ from tokenprism.formats.options import Options
 from tokenprism.formats.patterns import ONIGURUMA, named_pattern, protecting
 from tokenprism.formats.problems import Problem
 from tokenprism.formats.tokenizer_json.pipeline import spell_bytes
-from tokenprism.sandbox import Step, report
+from tokenprism.sandbox import report_step
+from tokenprism.steps import Step
 
 LARGEST_VOCABULARY = 500_000
 _CHUNK_CHARS = 4_000
@@ -69,6 +70,6 @@ def _chunks(corpus: str, protected: list[str]) -> Iterator[str]:
     chunks = Cuts.sparing(AFTER_WORD, [], protected).split(corpus, _CHUNK_CHARS)
     for i, chunk in enumerate(chunks):
         if i % 64 == 0:
-            report(Step("Counting words", i / len(chunks)))
+            report_step(Step("Counting words", i / len(chunks)))
         yield chunk
-    report(Step("Learning merges"))
+    report_step(Step("Learning merges"))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from hashlib import sha256
 from pathlib import PurePath
 from typing import TypeVar
@@ -16,22 +15,21 @@ from tokenprism.catalog.manifest import describe
 from tokenprism.errors import TokenprismError
 from tokenprism.formats.format import Addition, NewToken, Unsaved
 from tokenprism.formats.problems import Problem
-from tokenprism.formats.table import FORMATS
 from tokenprism.limits import CORPUS_BYTES, FILE_BYTES, MB, check_size, utf8
-from tokenprism.sandbox import Step, Watcher, ignore
+from tokenprism.steps import Step, Watcher, ignore
 from tokenprism.workshop.bundle import bundle
-from tokenprism.workshop.check import check, check_loadable, gravest_first
+from tokenprism.workshop.check import check
 from tokenprism.workshop.extend import extend
+from tokenprism.workshop.fetching import originals_of
+from tokenprism.workshop.preparing import check_upload, prepare, prepare_upload, read_loadable
 from tokenprism.workshop.readings import (
     TRANSFORMERS_DIFFERS,
     Known,
-    beside_transformers,
     read_as_transformers,
-    read_upload,
 )
-from tokenprism.workshop.repair import REPAIRABLE, repair
+from tokenprism.workshop.repair import REPAIRABLE
 from tokenprism.workshop.train import train
-from tokenprism.workshop.upload import Upload, originals_of
+from tokenprism.workshop.upload import Upload
 
 Result = TypeVar("Result")
 
@@ -77,15 +75,15 @@ class Workshop:
 
     def read(self, upload: Upload) -> Unsaved:
         """A tokenizer that can be loaded, without storing it."""
-        return self._run(_read, upload)
+        return self._run(read_loadable, upload, self._known(upload))
 
     def check(self, upload: Upload) -> list[Problem]:
-        return self._run(_check, upload)
+        return self._run(check_upload, upload, self._known(upload))
 
     def add(self, upload: Upload, name: str | None = None, *, repaired: bool = False) -> Stored:
         name = name or self.free_name(suggested_name(upload.label))
         self.catalog.check_free(name)
-        unsaved, problems, additions = self._run(partial(_add, repaired=repaired), upload)
+        unsaved, problems, additions = self._run(prepare_upload, upload, self._known(upload), repaired)
         origin = f"{upload.origin}, repaired" if additions else upload.origin
         # A Hub id means that repository as it is, so a copy with changes doesn't answer to it.
         hub = str(upload.hub) if upload.hub and not (additions or upload.special or upload.is_amended) else None
@@ -98,7 +96,7 @@ class Workshop:
         return Stored(self._store(unsaved, name, f"{upload.origin}, as transformers reads it"))
 
     def read_as_transformers(self, upload: Upload) -> Unsaved:
-        return self._run(_read_as_transformers, upload)
+        return self._run(read_as_transformers, upload)
 
     def second_reading(self, name: str) -> Entry:
         """transformers' reading of a tokenizer. It is stored, unless the very same one already is."""
@@ -125,7 +123,7 @@ class Workshop:
 
     def repair(self, base: str, name: str) -> Stored:
         self.catalog.check_free(name)
-        unsaved, problems, additions = self._runner.run(_finish, self._copy_of(base), True)
+        unsaved, problems, additions = self._runner.run(prepare, self._copy_of(base), True)
         return Stored(self._store(unsaved, name, f"{base}, repaired", base=base), problems, additions)
 
     def extend(self, base: str, name: str, tokens: list[NewToken]) -> Stored:
@@ -155,14 +153,16 @@ class Workshop:
                 return candidate
         return name
 
-    def _run(self, job: Callable[[Upload, Known], Result], upload: Upload) -> Result:
+    def _run(self, job: Callable[..., Result], upload: Upload, *arguments: object) -> Result:
         for _, data in upload.files:
             check_size(len(data), FILE_BYTES, "The file")
-        # A file of the catalogue's brings what its manifest says, such as a rank file's pattern.
+        return self._runner.watch(ignore, _SECONDS_FOR_TRANSFORMERS, job, upload, *arguments)
+
+    def _known(self, upload: Upload) -> Known:
+        """A file of the catalogue's brings what its manifest says, such as a rank file's pattern."""
         digests = {sha256(data).hexdigest() for _, data in upload.files}
         manifests = reversed(self.catalog.manifests.values())
-        known = {m.source.sha256: m.options() for m in manifests if m.source.sha256 and m.source.sha256 in digests}
-        return self._runner.watch(ignore, _SECONDS_FOR_TRANSFORMERS, job, upload, known)
+        return {m.source.sha256: m.options() for m in manifests if m.source.sha256 and m.source.sha256 in digests}
 
     def _copy_of(self, name: str) -> Unsaved:
         manifest = self.catalog.resolve(name)
@@ -177,32 +177,3 @@ class Workshop:
     ) -> Entry:
         self.catalog.store.save(*describe(unsaved, name, origin, hub, base))
         return self.catalog.entry(name)
-
-
-# On a server, these run in the sandbox.
-
-
-def _read(upload: Upload, known: Known) -> Unsaved:
-    unsaved = read_upload(upload, known)
-    if blockers := FORMATS[unsaved.options.format].blockers(unsaved):
-        raise TokenprismError(blockers[0].message)
-    return unsaved
-
-
-def _read_as_transformers(upload: Upload, _: Known) -> Unsaved:
-    return read_as_transformers(upload)
-
-
-def _check(upload: Upload, known: Known) -> list[Problem]:
-    unsaved = read_upload(upload, known)
-    is_blocked = FORMATS[unsaved.options.format].blockers(unsaved)
-    return check(unsaved if is_blocked else beside_transformers(upload, unsaved))
-
-
-def _add(upload: Upload, known: Known, repaired: bool) -> tuple[Unsaved, list[Problem], list[Addition]]:
-    return _finish(beside_transformers(upload, _read(upload, known)), repaired)
-
-
-def _finish(unsaved: Unsaved, repaired: bool) -> tuple[Unsaved, list[Problem], list[Addition]]:
-    unsaved, additions = repair(unsaved) if repaired else (unsaved, [])
-    return unsaved, gravest_first(unsaved.problems + check_loadable(unsaved)), additions

@@ -7,8 +7,8 @@ from math import isclose
 from tokenprism.analysis.diff.findings import Lead, Side, Topic
 from tokenprism.analysis.diff.texts import around_tokens
 from tokenprism.core.models import Bpe, Pair, Unigram
-from tokenprism.errors import counted
 from tokenprism.formats.problems import quoted, quoted_list
+from tokenprism.phrases import counted
 
 _MOST_NAMED = 3
 _SPLITS_OF_A_TOKEN = 1.1  # on average. A list that has every split has about twice as many merges as tokens.

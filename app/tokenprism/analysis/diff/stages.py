@@ -13,8 +13,9 @@ from tokenprism.analysis.diff.texts import around_tokens
 from tokenprism.chat.formats import render_chat
 from tokenprism.core.awkward import awkward_texts
 from tokenprism.core.vocabulary import decoded
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.problems import quoted_list
+from tokenprism.phrases import clip
 from tokenprism.reading.conversation import conversation
 
 STAGES = {Topic.MODEL: "model", Topic.NORMALIZER: "normalizer", Topic.PRE_TOKENIZER: "pre_tokenizer"}
@@ -44,9 +45,8 @@ def stage_difference(a: Side, b: Side, stage: str) -> str:
 
 
 def _listed(steps: list[str]) -> str:
-    return "; ".join(steps[:_MOST_STEPS]) + (
-        f"; and {len(steps) - _MOST_STEPS:,} more" if len(steps) > _MOST_STEPS else ""
-    )
+    first = "; ".join(steps[:_MOST_STEPS])
+    return f"{first}; and {len(steps) - _MOST_STEPS:,} more" if len(steps) > _MOST_STEPS else first
 
 
 def stage_leads(a: Side, b: Side) -> Iterator[Lead]:

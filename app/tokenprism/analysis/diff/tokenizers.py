@@ -5,7 +5,6 @@ each lead, and general ones. A finding is a lead, the examples that have its cau
 """
 
 from dataclasses import replace
-from typing import cast
 
 from tokenprism.analysis.diff import stages, texts
 from tokenprism.analysis.diff.findings import Aspect, Finding, Lead, Outcome, Side, Topic, Verdict
@@ -13,11 +12,12 @@ from tokenprism.analysis.diff.hunt import Hunt
 from tokenprism.analysis.diff.merges import are_comparable, model_leads
 from tokenprism.analysis.diff.vocabularies import literal_leads, overlap, token_leads
 from tokenprism.analysis.kinship import are_related
-from tokenprism.catalog.loaded import InProcess, Loaded
+from tokenprism.catalog.loaded import Loaded, in_process
 from tokenprism.core.encoding import chunks_of
-from tokenprism.core.models import Bpe, Unigram
-from tokenprism.errors import clip
-from tokenprism.sandbox import Step, report
+from tokenprism.core.models import Bpe, Model, Unigram
+from tokenprism.phrases import clip
+from tokenprism.sandbox import report_step
+from tokenprism.steps import Step
 
 _TOKENS_RUN_TOGETHER = 12_000
 _HEADLINES = {
@@ -34,6 +34,8 @@ _HEADLINES = {
     Topic.DECODING: "Decoding differs.",
     Topic.CHAT_TEMPLATE: "The chat template differs.",
 }
+_CANNOT_BE_SHOWN = "No text can show it: other merges always come first."
+_NOT_SHOWN = "No text that was tried shows it."
 _NOT_SHOWN_BY_TEXT = (Topic.BOS_EOS, Topic.DECODING, Topic.CHAT_TEMPLATE)
 
 
@@ -42,9 +44,9 @@ def titles_of(a: Loaded, b: Loaded) -> tuple[str, str]:
 
 
 def diff_tokenizers(first: Loaded, second: Loaded, own_text: str) -> Outcome:
-    report(Step("Comparing their files", 0.2))
+    report_step(Step("Comparing their files", 0.2))
     titles = titles_of(first, second)
-    a, b = Side(cast(InProcess, first), titles[0]), Side(cast(InProcess, second), titles[1])
+    a, b = Side(in_process(first), titles[0]), Side(in_process(second), titles[1])
     if not are_related(a.vocabulary, b.vocabulary):
         return _unrelated(a, b, own_text)
     finders = token_leads, model_leads, stages.stage_leads, literal_leads
@@ -52,17 +54,22 @@ def diff_tokenizers(first: Loaded, second: Loaded, own_text: str) -> Outcome:
     leads = {lead.topic: lead for find in (*finders, *finders_after) for lead in find(a, b)}
 
     hunt = Hunt(a, b, leads)
-    report(Step("Trying texts made of what differs", 0.5))
+    report_step(Step("Trying texts made of what differs", 0.5))
     for lead in leads.values():
         hunt.follow(lead)
-    report(Step("Trying awkward texts", 0.65))
+    report_step(Step("Trying awkward texts", 0.65))
     hunt.search(texts.general_texts(a.literals | b.literals))
-    report(Step("Trying their own tokens", 0.85))
+    report_step(Step("Trying their own tokens", 0.85))
     hunt.search(texts.vocabulary_lines(a.vocabulary, _TOKENS_RUN_TOGETHER if are_comparable(a, b) else None))
     on_own_text = _on_own_text(hunt, a, own_text)
 
     findings = [_finding(topic, leads.get(topic), hunt, a, b) for topic in Topic if topic in leads or hunt.texts(topic)]
-    verdict = Verdict.DIFFERENT if any(map(hunt.texts, Topic)) else Verdict.SAME_IDS if findings else Verdict.SAME
+    if any(map(hunt.texts, Topic)):
+        verdict = Verdict.DIFFERENT
+    elif findings:
+        verdict = Verdict.SAME_IDS
+    else:
+        verdict = Verdict.SAME
     aspects = _aspects(a, b, {finding.kind for finding in findings})
     return Outcome(verdict, findings, aspects, hunt.texts_tried, on_own_text=on_own_text)
 
@@ -86,11 +93,7 @@ def _finding(topic: Topic, lead: Lead | None, hunt: Hunt, a: Side, b: Side) -> F
         described = stages.stage_difference(a, b, stages.STAGES[topic]) if topic in stages.STAGES else ""
         details = f"That is judged by the examples. {described}".rstrip()
     if lead and not found and topic not in _NOT_SHOWN_BY_TEXT:
-        details += (
-            " No text can show it: other merges always come first."
-            if lead.is_harmless
-            else " No text that was tried shows it."
-        )
+        details += f" {_CANNOT_BE_SHOWN if lead.is_harmless else _NOT_SHOWN}"
     return Finding(topic, _HEADLINES[topic], details, list(filter(None, map(hunt.example, found))))
 
 
@@ -106,14 +109,11 @@ def _aspects(a: Side, b: Side, differing: set[Topic]) -> list[Aspect]:
             title, topic, untold="" if is_alike else "run by different libraries; no text tried tells them apart"
         )
 
-    model, has_models = a.engine.model, a.engine.model and b.engine.model
-    has_scores = isinstance(model, Unigram) or (isinstance(model, Bpe) and model.scored)
-    chats = [side.title for side in (a, b) if side.chat_format]
-    no_chat = ["neither has one", f"not compared: only {''.join(chats)} has a chat format", ""][len(chats)]
+    has_models, no_chat = a.engine.model and b.engine.model, _why_no_chats_compared(a, b)
     return [
         aspect("Vocabulary", Topic.MISSING_TOKENS, Topic.RENUMBERED_TOKENS, same=_same_tokens(a, differing)),
         aspect(
-            "Scores" if has_scores else "Merges" if isinstance(model, Bpe) else "Model",
+            _title_of(a.engine.model),
             Topic.MERGES,
             Topic.SCORES,
             Topic.MODEL,
@@ -129,6 +129,21 @@ def _aspects(a: Side, b: Side, differing: set[Topic]) -> list[Aspect]:
         aspect("Decoding", Topic.DECODING, same="the same for the IDs that were tried"),
         aspect("Chat template", Topic.CHAT_TEMPLATE, same=f"the same for {len(stages.CHATS)} chats", untold=no_chat),
     ]
+
+
+def _title_of(model: Model | None) -> str:
+    if isinstance(model, Unigram) or (isinstance(model, Bpe) and model.scored):
+        return "Scores"
+    return "Merges" if isinstance(model, Bpe) else "Model"
+
+
+def _why_no_chats_compared(a: Side, b: Side) -> str:
+    match [side.title for side in (a, b) if side.chat_format]:
+        case []:
+            return "neither has one"
+        case [title]:
+            return f"not compared: only {title} has a chat format"
+    return ""
 
 
 def _same_tokens(a: Side, differing: set[Topic]) -> str:

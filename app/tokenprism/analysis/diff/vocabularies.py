@@ -7,10 +7,10 @@ import numpy as np
 
 from tokenprism.analysis.diff.findings import Lead, ScriptOverlap, Side, Topic
 from tokenprism.analysis.diff.texts import around_literals, around_tokens
-from tokenprism.analysis.search import SCRIPTS, scripts_of
+from tokenprism.analysis.scripts import SCRIPTS, scripts_of
 from tokenprism.core.vocabulary import Kind, Vocabulary
-from tokenprism.errors import counted
 from tokenprism.formats.problems import quoted, quoted_list
+from tokenprism.phrases import counted
 
 _Key = tuple[bytes, int]  # a token's bytes and its form: BERT's "cup" is not "##cup", nor is Llama's "A" its <0x41>
 _MOST_NAMED, _MOST_LISTED = 4, 12
@@ -93,5 +93,6 @@ def overlap(a: Vocabulary, b: Vocabulary) -> list[ScriptOverlap]:
             [i for token, i in own.items() if token not in other] for own, other in ((in_a, in_b), (in_b, in_a))
         )
         counts = len(in_a) - len(only_a), len(only_a), len(only_b)
-        rows += [ScriptOverlap(name, *counts, only_a[:_MOST_LISTED], only_b[:_MOST_LISTED])] if any(counts) else []
+        if any(counts):
+            rows.append(ScriptOverlap(name, *counts, only_a[:_MOST_LISTED], only_b[:_MOST_LISTED]))
     return sorted(rows, key=lambda row: -(row.shared + row.only_a + row.only_b))

@@ -9,8 +9,8 @@ import numpy as np
 
 from tokenprism.analysis.report.running import Findings
 from tokenprism.analysis.report.summary import Flag, Group, Listing
-from tokenprism.errors import clip, counted
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import clip, counted
 
 PERCENTILES = (50, 90, 99)
 BY_TOKENIZER, BY_GROUP = "tokenizer:", "group:"  # how a baseline's name begins

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from tokenprism.chat.templated.many import ManyChats
 from tokenprism.chat.templated.passing import ChatTemplate
 from tokenprism.chat.templated.render import overlapping
 from tokenprism.core.align.alignment import align
-from tokenprism.core.chunks import LONG_CHUNK_CHARS
-from tokenprism.core.encoding import chunks_in, encode_chunk, encode_with_loss, lacks_a_byte_of
+from tokenprism.core.encoding import chunks_in, encode_chunk, encode_with_loss
 from tokenprism.core.literals import Literals
 from tokenprism.core.vocabulary import Ints, Kind
 from tokenprism.errors import TokenprismError
@@ -28,7 +27,6 @@ from tokenprism.reading.datasets.shapes import Completion, Labelled, Sample
 from tokenprism.reading.sources import Source
 
 UNTOLD = -1  # in place of a number of trained tokens
-_CHECKED_EVERY = 1_000  # texts
 _CHUNKS_AT_ONCE = 400
 
 
@@ -80,9 +78,7 @@ class Measurer:
         self._encode(texts)
         for i, spans in replies.items():
             if i in self._ids:
-                self._set_trained(
-                    i, self._tokens_in(texts[i], self._ids[i], [span for span in spans if span[0] < span[1]])
-                )
+                self._set_trained(i, self._tokens_in(texts[i], self._ids[i], spans))
         # Encoding has left each string with its UTF-8 at hand, so this is the cheapest time to ask for it.
         plain = [i for i in texts if not isinstance(self._samples[i], Conversation)]
         self._measures.size[plain] = [len(texts[i].encode()) for i in plain]
@@ -101,20 +97,15 @@ class Measurer:
             self._measures.refusals[i] = str(error)
 
     def _encode(self, texts: dict[int, str]) -> None:
-        """fastokens takes what it can, all at once."""
-        engine, quick = self._engine, list(texts) if texts and self._fast else []
-        quick = [i for i in quick if not lacks_a_byte_of(engine, texts[i])] if engine.missing else quick
-        self._ids |= zip(quick, self._by_fastokens([texts[i] for i in quick]), strict=True)
-        for i in texts.keys() - quick:
+        for (i, text), ids in zip(texts.items(), self._by_fastokens(list(texts.values())), strict=True):
+            if ids is not None:
+                self._ids[i] = ids
+                continue
             with self._or_refused(i):
-                self._ids[i], self._measures.lost[i] = encode_with_loss(engine, texts[i], parse_special=True)
+                self._ids[i], self._measures.lost[i] = encode_with_loss(self._engine, text, parse_special=True)
 
-    def _by_fastokens(self, texts: list[str]) -> list[Ints]:
-        if not (texts and self._fast):
-            return []
-        checked = [i for i in range(0, len(texts), _CHECKED_EVERY) if len(texts[i]) < LONG_CHUNK_CHARS]
-        ids, offsets = self._fast.encode(texts, checked)
-        return [ids[start:stop] for start, stop in pairwise(offsets.tolist())]
+    def _by_fastokens(self, texts: list[str]) -> list[Ints | None]:
+        return self._fast.encode(texts) if texts and self._fast else [None] * len(texts)
 
     def _take_chat(self, i: int, chat: Conversation, texts: dict[int, str], replies: dict[int, list[Span]]) -> None:
         """A template's prompt is left to be encoded with the other texts, unless something in it is unusual."""
@@ -123,7 +114,8 @@ class Measurer:
         if many and not measures.has_special[i] and not any("weight" in message.raw for message in chat.messages):
             source, spans = many.write(chat)
             texts[i] = source.decode()
-            replies |= {} if spans is None else {i: spans}
+            if spans is not None:
+                replies[i] = spans
         else:
             prompt = render_chat(self._tokenizer, chat)
             measures.tokens[i], measures.lost[i] = len(prompt.tokens), prompt.tokens.lost
@@ -145,9 +137,7 @@ class Measurer:
 
     def _take_ids(self, i: int, sample: Labelled) -> None:
         ids, vocabulary = sample.ids, self._vocabulary
-        absent = (
-            (ids < 0) | (ids >= len(vocabulary.tokens)) | (vocabulary.kinds.take(ids, mode="clip") == Kind.UNASSIGNED)
-        )
+        absent = vocabulary.kinds_of(ids) == Kind.UNASSIGNED
         if absent.any():
             at = int(absent.argmax())
             raise TokenprismError(f"The ID {ids[at]} at position {at:,} is {vocabulary.why_absent(int(ids[at]))}.")
@@ -161,18 +151,20 @@ class Measurer:
         engine, measures, special = self._engine, self._measures, Literals(self._engine.special)
         chunks, uses = enumerate(chunks_in(engine, source.blocks())), np.zeros_like(measures.uses)
         while batch := dict(islice(chunks, _CHUNKS_AT_ONCE)):
-            quick = [n for n, text in batch.items() if self._fast and not lacks_a_byte_of(engine, text)]
-            encoded = {n: (ids, 0) for n, ids in zip(quick, self._by_fastokens([batch[n] for n in quick]), strict=True)}
-            encoded |= {n: encode_chunk(engine, batch[n], True, first=n == 0) for n in batch.keys() - quick}
-            ids = np.concatenate([encoded[n][0] for n in batch])
+            encoded = [
+                encode_chunk(engine, text, True, first=number == 0) if quick is None else (quick, 0)
+                for (number, text), quick in zip(batch.items(), self._by_fastokens(list(batch.values())), strict=True)
+            ]
+            ids = np.concatenate([ids for ids, _ in encoded])
             uses += np.bincount(ids, minlength=len(uses))
             measures.size[i] += sum(len(text.encode()) for text in batch.values())
-            measures.lost[i] += sum(lost for _, lost in encoded.values())
+            measures.lost[i] += sum(lost for _, lost in encoded)
             measures.has_special[i] |= any(any(special.find(text)) for text in batch.values())
             measures.doubles_bos[i] |= len(self._doubled_bos(ids)) > 0
         measures.tokens[i], measures.uses = uses.sum(), measures.uses + uses
 
     def _tokens_in(self, text: str, ids: Ints, spans: list[Span]) -> list[Span]:
+        spans = [(start, end) for start, end in spans if start < end]
         if not spans or not len(ids):
             return []
         tokens = align(self._engine, text, ids, parse_special=True)

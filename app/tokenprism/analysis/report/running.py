@@ -3,7 +3,7 @@
 Only a few shards are under way at a time, so memory stays level however long the data set is.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
@@ -14,10 +14,11 @@ from tokenprism.analysis.report.summary import Summary
 from tokenprism.analysis.report.words import CostlyWord, candidates, costly_words
 from tokenprism.analysis.report.workers import Pool, Workers
 from tokenprism.catalog.loaded import Loaded
-from tokenprism.errors import TokenprismError, clip, library_errors
+from tokenprism.errors import TokenprismError, library_errors
 from tokenprism.limits import check_size
+from tokenprism.phrases import clip
 from tokenprism.reading.datasets.dataset import Dataset
-from tokenprism.sandbox import Step, Watcher
+from tokenprism.steps import Step, Watcher
 
 _PACKING = 4  # about how many times as large gzip and Parquet unpack
 _WATCH_SECONDS = 0.1
@@ -58,9 +59,10 @@ def run_report(dataset: Dataset, job: Job, pool: Pool, watcher: Watcher, most_un
         except DisagreementError as error:
             notes.append(f"{error} So everything was counted again, by the makers' libraries alone.")
             summary = _total(dataset, replace(job, size=0), workers, watcher, most_unpacked)
-    for tally in summary.tallies if dataset.is_grouped_by_field else ():
-        tally.ignore_case()
-    words, summary.words = candidates(summary.words), type(summary.words)()
+    if dataset.is_grouped_by_field:
+        for tally in summary.tallies:
+            tally.ignore_case()
+    words, summary.words = candidates(summary.words), Counter()
     costly = [tokenizer.run(costly_words, words) for tokenizer in job.tokenizers]
     fields = list(dataset.fields), list(dataset.group_fields)
     return Findings(
@@ -81,7 +83,8 @@ def _total(dataset: Dataset, job: Job, workers: Workers, watcher: Watcher, most_
         watcher(Step(f"{total.rows:,} rows", min(done / max(dataset.size, 1), 1)))
     if total and total.rows:
         return total
-    for (file, line, _), reason in total.skipped.rows if total else ():
+    if total and total.skipped.rows:
+        (file, line, _), reason = total.skipped.rows[0]
         raise TokenprismError(f"No row can be read. {clip(file, 200)}, line {line:,}: {reason}")
     raise TokenprismError("There are no rows to count: the files are empty, or git ignores them.")
 
@@ -92,11 +95,11 @@ def _under_way(
     """Each shard's future, in order, once enough later ones have been started to keep the workers busy."""
     started: deque[tuple[Future[Summary], int]] = deque()
     size = 0
-    for number, part in enumerate(dataset.parts(), 1):
-        size += part.size
+    for number, sized in enumerate(dataset.shards(), 1):
+        size += sized.size
         check_size(size, most_unpacked or size, "Unpacked, the data")
         samples_words = number.bit_count() == 1  # the 1st, 2nd, 4th, 8th and so on
-        started.append((workers.submit(summarize, job, part.shard, samples_words), part.packed))
+        started.append((workers.submit(summarize, job, sized.shard, samples_words), sized.packed))
         if len(started) > 2 * workers.threads:
             yield started.popleft()
     yield from started

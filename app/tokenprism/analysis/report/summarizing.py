@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Condition
-from typing import cast
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -14,7 +13,7 @@ from tokenprism.analysis.fast_engine import fast_engine, is_worth_loading
 from tokenprism.analysis.report.measuring import UNTOLD, Measurer, Measures
 from tokenprism.analysis.report.summary import MOST_LISTED, MOST_LONGEST, Flag, Group, Listed, Listing, Summary, Tally
 from tokenprism.analysis.report.words import count_words, sample_of_words
-from tokenprism.catalog.loaded import InProcess, Loaded
+from tokenprism.catalog.loaded import Loaded, in_process
 from tokenprism.core.encoding import on_threads
 from tokenprism.core.vocabulary import Ints, Mask
 from tokenprism.limits import TOKENIZERS
@@ -47,7 +46,7 @@ def summarize(job: Job, shard: Shard, samples_words: bool) -> Summary:
     samples = [sample for row in rows for sample in row.samples]
 
     def measure(number: int) -> Measures:
-        tokenizer = cast(InProcess, job.tokenizers[number])
+        tokenizer = in_process(job.tokenizers[number])
         is_large = is_worth_loading(tokenizer, job.size)
         return Measurer(
             tokenizer, lambda: _fast_engine(tokenizer, True, job.home) if is_large else None, samples
@@ -105,11 +104,8 @@ def _tally(rows: list[Row], measures: Measures, limit: int | None, word_count: i
         )
 
     tally.totals["words"] = word_count - count_words(_texts_of(s for i in reasons for s in rows[i].samples))
-    for name, values in {
-        "cut": over,
-        "trained": measures.trained * is_judged,
-        "judged": measures.tokens * is_judged,
-    }.items():
+    token_totals = {"cut": over, "trained": measures.trained * is_judged, "judged": measures.tokens * is_judged}
+    for name, values in token_totals.items():
         tally.totals[name] = int(by_row(values).sum())
     taken, lengths = np.flatnonzero(is_taken), np.maximum.reduceat(measures.tokens, firsts)
     tally.lengths = Counter(lengths[taken].tolist())

@@ -68,9 +68,8 @@ class Tally:
 
     used_ids: Ints
     uses: Ints  # of each of those
-    totals: Counter[str] = field(
-        default_factory=Counter
-    )  # words, trained, judged (for training) and cut (by the limit)
+    # Of "words", and of tokens: "cut" by the limit, "trained" on, and "judged", whose rows tell if they are trained on.
+    totals: Counter[str] = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)  # how many rows have each. A pair has its longer one's.
     longest: list[tuple[int, Place]] = field(default_factory=list)
     flags: dict[Flag, Listing] = field(default_factory=lambda: defaultdict(Listing))

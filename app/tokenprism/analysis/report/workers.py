@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tokenprism.errors import TokenprismError, extra, library_errors
-from tokenprism.sandbox import CORES, Runner, Step
+from tokenprism.limits import CORES
+from tokenprism.sandbox import Runner
+from tokenprism.steps import Step
 
 _SECONDS_FOR_A_SHARD = 120  # in a server's sandbox
 _SECONDS_TO_CONNECT = 10

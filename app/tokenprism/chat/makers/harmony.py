@@ -54,9 +54,8 @@ def prompt_of(ids: Ints, vocabulary: Vocabulary, chat: Conversation) -> Prompt:
     bounds = section_bounds(source, len(chat.messages), contents, [b"<|end|>", b"<|call|>", b"<|return|>"])
     if source.count(b"<|channel|>analysis") < sum(bool(message.reasoning) for message in chat.messages):
         notes.append("harmony leaves out the reasoning of a turn once that has its final answer.")
-    if any(
-        not chat.messages[i].calls for i in chat.replies if i < len(chat.messages) - 1 or chat.add_generation_prompt
-    ):
+    followed = [i for i in chat.replies if i < len(chat.messages) - 1 or chat.add_generation_prompt]
+    if any(not chat.messages[i].calls for i in followed):
         notes.append(REWRITES_EARLIER_TURNS)  # a finished reply's <|return|> becomes <|end|>
     replies = _replies(ids, vocabulary, chat)
     return Prompt(source, Tokenization.of_ids(vocabulary, ids), contents, bounds, replies, notes)

@@ -92,7 +92,8 @@ class _Encoder:
 
     def _noted(self, **arguments: Any) -> list[int]:
         ids: list[int] = self._encode_reply(**arguments)
-        self._lengths += [len(ids)] if ids else []  # version 2 leaves out earlier calls
+        if ids:  # version 2 leaves out earlier calls
+            self._lengths.append(len(ids))
         return ids
 
     def encode(self, messages: list[Json]) -> tuple[Ints, list[Span]]:

@@ -13,7 +13,8 @@ from tokenprism.chat.templated.replies import find_replies
 from tokenprism.chat.templated.turns import turns_of
 from tokenprism.chat.templated.twin import NONCE, MarkedTwin
 from tokenprism.chat.training import OPENS_DIFFERENTLY, REWRITES_EARLIER_TURNS
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 from tokenprism.reading.conversation import Conversation
 
 _REPLY_STARTS, _REPLY_ENDS, _LEFT_OPEN = f"{NONCE}sz", f"{NONCE}ez", f"{NONCE}oz"
@@ -54,8 +55,10 @@ def lay_out(template: ChatTemplate, chat: Conversation, markers: frozenset[str],
         turns = turns_of(template, chat)
         found = find_replies(source, chat, contents, turns)
         replies = writer.marked_replies(form, source) if marks_generation(template.source) else found and found.spans
-        notes += [] if turns.keeps_prefix else [REWRITES_EARLIER_TURNS]
-        notes += [OPENS_DIFFERENTLY] if found and not found.open_as_asked else []
+        if not turns.keeps_prefix:
+            notes.append(REWRITES_EARLIER_TURNS)
+        if found and not found.open_as_asked:
+            notes.append(OPENS_DIFFERENTLY)
     return Layout(source, as_text, contents, bounds, replies, notes, thinks, twin.omission(twin_text), form, leads)
 
 
@@ -81,7 +84,8 @@ class _Writer:
         spans, pieces, at = [], [first], len(first)
         for block in blocks:
             reply, is_closed, rest = block.partition(_REPLY_ENDS.encode())
-            spans += [(at, at + len(reply))] if reply and is_closed else []
+            if reply and is_closed:
+                spans.append((at, at + len(reply)))
             pieces += reply, rest
             at += len(reply) + len(rest)
         return spans if spans and b"".join(pieces) == source else None

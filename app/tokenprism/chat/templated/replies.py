@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tokenprism.chat.prompt import Content, Span
+from tokenprism.chat.prompt import Content, Span, spans_by_message
 from tokenprism.chat.templated.turns import Turns
 from tokenprism.reading.conversation import Conversation
 
@@ -14,9 +14,7 @@ class Replies(NamedTuple):
 
 def find_replies(source: bytes, chat: Conversation, contents: list[Content], turns: Turns) -> Replies | None:
     """None if any of them can't be told. No marker is looked for inside a message's text, which may hold one."""
-    texts: dict[int, Span] = {}
-    for content in contents:
-        texts[content.message] = texts.get(content.message, content[2:])[0], content.end
+    texts = spans_by_message(contents)
     spans: list[Span] = []
     open_as_asked = True
     for i in chat.replies:
@@ -35,7 +33,8 @@ def find_replies(source: bytes, chat: Conversation, contents: list[Content], tur
         else:
             open_as_asked = False
         calls, is_last = len(chat.messages[i].calls), i == len(chat.messages) - 1
-        within = own[1] if own else start, following[0] if following else len(source) if is_last else None
+        end_of_all = len(source) if is_last else None
+        within = own[1] if own else start, following[0] if following else end_of_all
         end = _end(source, turns.call_ends, *within, may_repeat=calls > 1) if calls else None
         if (end := end or _end(source, turns.text_ends, *within)) is None:  # a template may leave the calls out
             return None

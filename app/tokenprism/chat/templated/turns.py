@@ -123,12 +123,10 @@ class _Trials:
             return [_last_marker(finished)]
         if shared := _common_start([finished, earlier]).strip():
             return [_last_marker(shared)]
+        if not finished.strip():
+            return [""]
         # As in gpt-oss, where the last reply ends with another token than an earlier one.
-        return [
-            first[0] if (first := _MARKER.search(closing)) else ""
-            for closing in (finished, earlier)
-            if finished.strip()
-        ] or [""]
+        return [first[0] if (first := _MARKER.search(closing)) else "" for closing in (finished, earlier)]
 
     def _closings(self, before: list[Json], reply: Json, following: Json) -> tuple[str | None, str | None]:
         """What follows a reply's own text, when it is the last message and when another comes after it."""

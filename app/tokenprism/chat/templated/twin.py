@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from tokenprism.chat.prompt import Content
-from tokenprism.errors import clip
+from tokenprism.phrases import clip
 from tokenprism.reading.chat_shapes import Json
 from tokenprism.reading.conversation import REASONING_FIELDS, UNWRITTEN_FIELDS, Conversation, Message, ToolCall
 
@@ -52,7 +52,8 @@ class MarkedTwin:
         """How many things went wrong: a text or a call is missing, or a part is written with its braces."""
         written = {match[0] for match in ANY_MARK.finditer(rendered)}
         wanted = {message.parts[0] for message in self.chat.messages if message.parts and message.parts[0]}
-        wanted |= {self._marks[_CALLS], _ARGUMENT} if _CALLS in self._marks else set()
+        if _CALLS in self._marks:
+            wanted |= {self._marks[_CALLS], _ARGUMENT}
         return len(wanted - written) + any(f"text{quote}: {quote}{NONCE}" in rendered for quote in "'\"")
 
     def leads(self, rendered: str) -> list[tuple[bytes, ...]]:

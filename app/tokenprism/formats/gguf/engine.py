@@ -14,11 +14,12 @@ from tokenprism.core.models import Bpe, Model, Unigram, WordPiece, pair_bpe
 from tokenprism.core.outline import SPACE_AFTER_SPECIAL, SPACE_FIRST, Outline
 from tokenprism.core.tokenization import run_around
 from tokenprism.core.vocabulary import Ints, Spacing, Vocabulary
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.gguf.llama_cpp import Attribute, Family, LlamaVocabulary
 from tokenprism.formats.gguf.metadata import MERGES, PRE_TOKENIZER, SCORES, TOKENS, TYPES, Metadata
 from tokenprism.formats.gguf.normalizers import normalizer_of
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import clip
 
 CONTROL_TYPE, USER_DEFINED_TYPE = 3, 4  # as the file numbers the types of its tokens
 
@@ -204,20 +205,21 @@ class GgufEngine(Engine):
         return Unigram(ids, scores) if self.family == Family.UNIGRAM else None
 
     def outline(self) -> Outline:
-        spellings, library = self.vocabulary.spellings or [], self._library
+        spellings = self.vocabulary.spellings or []
         normalizer = [SPACE_FIRST, SPACE_AFTER_SPECIAL] if self._adds_space else []
-        normalizer += ["llama.cpp's own rules for BERT"] if self.family == Family.WORDPIECE else []
+        if self.family == Family.WORDPIECE:
+            normalizer.append("llama.cpp's own rules for BERT")
         named = f"llama.cpp's `{clip(self.pre_tokenizer)}` rules"
         pre_tokenizer = named if self.pre_tokenizer else "llama.cpp's default rules, since the file names none"
         flags = {"lstrip": Attribute.LSTRIP, "rstrip": Attribute.RSTRIP}
-        before, after = (
-            [token_id] if (token_id := self.end(role)) is not None and (library.adds(role) or is_always) else []
-            for role, is_always in (("bos", False), ("eos", self.family == Family.WORDPIECE))
-        )
         return Outline(
             "llama.cpp",
             normalizer=normalizer,
             pre_tokenizer=[pre_tokenizer] if self.family == Family.BPE else [],
             flags={flag: {spellings[i] for i in self._having(attribute)} for flag, attribute in flags.items()},
-            adds=(before, after),
+            adds=(self._added_unasked("bos"), self._added_unasked("eos")),
         )
+
+    def _added_unasked(self, role: str) -> list[int]:
+        is_added = self._library.adds(role) or (role == "eos" and self.family == Family.WORDPIECE)
+        return [token_id] if is_added and (token_id := self.end(role)) is not None else []

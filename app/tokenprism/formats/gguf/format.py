@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.format import File, Format, Hints, NewToken, Unsaved, already_a_token
 from tokenprism.formats.gguf.engine import CONTROL_TYPE, USER_DEFINED_TYPE, GgufEngine
 from tokenprism.formats.gguf.llama_cpp import Family, LlamaVocabulary, RefusedError
 from tokenprism.formats.gguf.metadata import MAGIC, MODEL, PRE_TOKENIZER, SCORES, TOKENS, TYPES, Metadata, read_metadata
 from tokenprism.formats.options import End, Options
 from tokenprism.formats.problems import Blocker, Problem, quoted
+from tokenprism.phrases import clip
 
 _TEMPLATE = "tokenizer.chat_template"
 _NO_MODEL = ("", "none", "no_vocab")

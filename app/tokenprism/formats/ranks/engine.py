@@ -8,11 +8,12 @@ from tokenprism.core.chunks import AFTER_WORD, Cuts
 from tokenprism.core.models import Bpe, rank_bpe
 from tokenprism.core.outline import Outline
 from tokenprism.core.vocabulary import Ints, Vocabulary, decoded, spaced_hex
-from tokenprism.errors import EmptyMatchError, TokenprismError, clip, library_errors
+from tokenprism.errors import EmptyMatchError, TokenprismError, library_errors
 from tokenprism.formats.options import Options
 from tokenprism.formats.patterns import PATTERNS, for_speed, split_by
 from tokenprism.formats.splitting import SplittingEngine, add_literals, token_table
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import clip
 
 _LONGEST_EXPLAINED = 1000  # bytes; the plain merge is quadratic
 _LONGEST_SURE_MATCH = 500_000  # characters; tiktoken's matcher fails on some runs of about twice as many

@@ -5,8 +5,9 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.format import WANTED
+from tokenprism.phrases import clip
 
 Ranked = list[tuple[bytes, int]]
 

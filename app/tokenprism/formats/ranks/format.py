@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-from tokenprism.errors import clip
 from tokenprism.formats.config import USUAL_BOS, USUAL_EOS, usual, with_declared
 from tokenprism.formats.format import Addition, File, Format, Hints, Unsaved
 from tokenprism.formats.options import Options
@@ -14,6 +13,7 @@ from tokenprism.formats.problems import Blocker, Problem, duplicate_ranks
 from tokenprism.formats.ranks.as_json import as_tokenizer_json
 from tokenprism.formats.ranks.engine import RankEngine
 from tokenprism.formats.ranks.file import Ranked, parse_ranks, read_rank_file, starts_like_ranks, write_ranks
+from tokenprism.phrases import clip
 
 PATTERN_KEY = "pat_str"  # in the tokenizer_config.json of a download, and named as tiktoken names it
 _KIMIS_CLASS = "TikTokenTokenizer"  # its pattern is in its Python code, which is never run here

@@ -12,11 +12,12 @@ from tokenprism.core.models import Bpe, Model, Unigram
 from tokenprism.core.outline import SPACE_AFTER_SPECIAL, SPACE_FIRST, Outline
 from tokenprism.core.tokenization import run_around
 from tokenprism.core.vocabulary import Ints, Spacing, Vocabulary
-from tokenprism.errors import clip, library_errors
+from tokenprism.errors import library_errors
 from tokenprism.formats.options import Options
 from tokenprism.formats.problems import quoted
 from tokenprism.formats.splitting import SplittingEngine, add_literals
 from tokenprism.lazy import cached_property
+from tokenprism.phrases import clip
 
 _NORMAL, _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED, _BYTE = range(1, 7)
 _UNIGRAM, _BPE = 1, 2

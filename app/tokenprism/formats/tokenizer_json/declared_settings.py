@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tokenprism.formats.config import Config, Json
 from tokenprism.formats.problems import Problem
+from tokenprism.formats.tokenizer_json.pipeline import MARK_SPACES
 
-_MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 _LISTS = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers", "decoder": "decoders"}
 
 
@@ -49,7 +49,7 @@ def _declare_legacy(file: Json, legacy: bool | None) -> None:
     """Legacy puts the leading space after each special token too. Llama's older files do so with a Prepend."""
     normalizers, first = _stages(file, "normalizer"), _first_pre_tokenizer(file)
     if legacy is False and _prepends(normalizers) and not first:
-        _set_stages(file, "normalizer", [s for s in normalizers if s["type"] != "Prepend" and s != _MARK_SPACES])
+        _set_stages(file, "normalizer", [s for s in normalizers if s["type"] != "Prepend" and s != MARK_SPACES])
         file["pre_tokenizer"] = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": False}
     elif legacy is not None and first.get("prepend_scheme") in ("first", "always"):
         first["prepend_scheme"] = "always" if legacy else "first"
@@ -61,8 +61,8 @@ def _declare_prefix_space(file: Json, wanted: bool | None, legacy: bool | None) 
     stages = _stages(file, "pre_tokenizer")
     for stage in stages:
         if stage["type"] == "Metaspace" and wanted != (stage["prepend_scheme"] != "never"):
-            every_stretch = legacy or stage is not stages[0]
-            stage["prepend_scheme"] = "never" if not wanted else "always" if every_stretch else "first"
+            where = "always" if legacy or stage is not stages[0] else "first"
+            stage["prepend_scheme"] = where if wanted else "never"
             _declare_decoding(file, wanted)
         elif stage["type"] == "ByteLevel" and wanted != stage["add_prefix_space"]:
             if wanted and stage is not stages[0]:
@@ -90,7 +90,7 @@ def _declare_decoding(file: Json, strips_space: bool) -> None:
 
 
 def _prepends(normalizers: list[Json]) -> bool:
-    return {"type": "Prepend", "prepend": "▁"} in normalizers and _MARK_SPACES in normalizers
+    return {"type": "Prepend", "prepend": "▁"} in normalizers and MARK_SPACES in normalizers
 
 
 def _first_pre_tokenizer(file: Json) -> Json:

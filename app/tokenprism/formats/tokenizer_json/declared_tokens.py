@@ -1,9 +1,9 @@
 """Write the tokens that a config declares into a tokenizer.json, each with its ID and its flags."""
 
-from tokenprism.errors import clip
 from tokenprism.formats.config import Config, Json
 from tokenprism.formats.problems import Problem
 from tokenprism.formats.splitting import token_table
+from tokenprism.phrases import clip
 
 _LEAST_SCORE = -1e9
 

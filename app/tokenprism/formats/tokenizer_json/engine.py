@@ -18,47 +18,21 @@ from tokenprism.core.outline import Outline
 from tokenprism.core.vocabulary import Ints, Spacing, Vocabulary
 from tokenprism.errors import MissingUnknownError, TokenprismError, library_errors
 from tokenprism.formats.splitting import token_table
+from tokenprism.formats.tokenizer_json.file import (
+    ignored_settings,
+    load_library,
+    read_model,
+)
 from tokenprism.formats.tokenizer_json.outline import outline_of
 from tokenprism.formats.tokenizer_json.pipeline import BYTE_SPELLING, FALLBACK_BYTE, Pipeline
 from tokenprism.lazy import cached_property
 
-_CANT_LOAD = "This tokenizer.json can't be loaded"
 _WHITESPACE = regex.compile(r"[^\P{WSpace} ]")
 
 
-class _Model(msgspec.Struct):
-    vocab: dict[str, int] | list[tuple[str, float]]
-    merges: msgspec.Raw = msgspec.Raw(b"[]")  # parsed only to explain
-    unk_id: int | None = None
-    unk_token: str | None = None
-
-
-class _File(msgspec.Struct):
-    model: _Model
-
-
-class _Dropout(msgspec.Struct):
-    dropout: Any = None
-
-
-class _Saved(msgspec.Struct):
-    model: _Dropout
-    truncation: Any = None
-    padding: Any = None
-
-
-def read_model(data: bytes) -> _Model:
-    with library_errors(_CANT_LOAD):
-        return msgspec.json.decode(data, type=_File).model
-
-
-def load_library(data: bytes, model: _Model) -> Tokenizer:
-    with library_errors(_CANT_LOAD):
-        token_table(model.vocab.values() if isinstance(model.vocab, dict) else ())  # the library hangs on a huge ID
-        return _plain_settings(Tokenizer.from_buffer(data))
-
-
 class JsonEngine(Engine):
+    memory_per_token = 1_700
+
     def __init__(self, data: bytes) -> None:
         self._file = file = read_model(data)
         self.library = load_library(data, file)
@@ -66,7 +40,6 @@ class JsonEngine(Engine):
         ids = file.vocab if isinstance(file.vocab, dict) else {text: i for i, (text, _) in enumerate(file.vocab)}
         self.pipeline = pipeline = Pipeline(self.library)
         self.drops_whitespace = pipeline.drops_whitespace
-        self.memory_per_token = 1_700
         self.has_pre_tokenizer = bool(pipeline.pre_tokenizers)
         self._normalizer = pipeline.character_normalizer()
         self._added: dict[int, Any] = self.library.get_added_tokens_decoder()
@@ -239,24 +212,6 @@ class JsonEngine(Engine):
 
     def outline(self) -> Outline:
         return outline_of(self.library, self.pipeline, self._ignored)
-
-
-def ignored_settings(data: bytes) -> dict[str, Any]:
-    """What `_plain_settings` turns off, as far as the file has it."""
-    saved = msgspec.json.decode(data, type=_Saved)
-    settings = {"truncation": saved.truncation, "padding": saved.padding, "dropout": saved.model.dropout}
-    return {name: value for name, value in settings.items() if value}
-
-
-def _plain_settings(library: Tokenizer) -> Tokenizer:
-    """Turn off what a file may have saved that would silently change the answer."""
-    library.no_truncation()
-    library.no_padding()
-    if getattr(library.model, "dropout", None):
-        library.model.dropout = None
-    if getattr(library.decoder, "cleanup", False):
-        library.decoder.cleanup = False
-    return library
 
 
 def _stand_in(token_id: int) -> str:

@@ -11,16 +11,18 @@ import msgspec
 from tokenizers import AddedToken, Tokenizer
 
 from tokenprism.core.vocabulary import spaced_hex
-from tokenprism.errors import TokenprismError, clip, library_errors
+from tokenprism.errors import TokenprismError, library_errors
 from tokenprism.formats.config import USUAL_BOS, USUAL_EOS, Config, usual
 from tokenprism.formats.format import Addition, File, Format, Hints, NewToken, Unsaved, already_a_token
 from tokenprism.formats.options import End, Options
 from tokenprism.formats.problems import Blocker, Problem, duplicate_ranks, quoted_list
 from tokenprism.formats.tokenizer_json.declared_settings import declare_settings
 from tokenprism.formats.tokenizer_json.declared_tokens import declare_tokens
-from tokenprism.formats.tokenizer_json.engine import JsonEngine, ignored_settings, load_library, read_model
+from tokenprism.formats.tokenizer_json.engine import JsonEngine
+from tokenprism.formats.tokenizer_json.file import ignored_settings, load_library, read_model
 from tokenprism.formats.tokenizer_json.outline import added_around
 from tokenprism.formats.tokenizer_json.pipeline import spell_bytes
+from tokenprism.phrases import clip
 
 
 class TokenizerJson(Format[JsonEngine]):
@@ -40,11 +42,8 @@ class TokenizerJson(Format[JsonEngine]):
                 f"This tokenizer.json has format version {clip(version)}: it was saved by tokenizers 1.0 or later, "
                 "which gives no offsets and is not used here. Bring one saved by tokenizers 0.23 or earlier."
             )
-        data, library, problems = (
-            file.data,
-            load_library(file.data, read_model(file.data)),
-            _warnings_on(ignored_settings(file.data)),
-        )
+        data = file.data
+        library, problems = load_library(data, read_model(data)), _warnings_on(ignored_settings(data))
         if hints.config.tokens or hints.config.settings:
             whole = library.to_str()
             declared = json.loads(whole)

@@ -22,12 +22,12 @@ def outline_of(library: Tokenizer, pipeline: Pipeline, ignored: Iterable[str]) -
     added = library.get_added_tokens_decoder().values()
     settings = {name: getattr(library.model, name, None) for name in _MODEL_SETTINGS.split()}
     model = [f"`{name}` is {'on' if value is True else f'`{value}`'}" for name, value in settings.items() if value]
+    model += (f"`{name}` is saved in the file, and is ignored here but not by its library" for name in ignored)
     return Outline(
         "tokenizers",
         normalizer=[step for stage in pipeline.normalizers for step in _steps(stage)],
         pre_tokenizer=[step for stage in pipeline.pre_tokenizers for step in _steps(stage)],
-        model=model
-        + [f"`{name}` is saved in the file, and is ignored here but not by its library" for name in ignored],
+        model=model,
         # The byte-level decoder is saved with settings that it doesn't read.
         decoder=["`ByteLevel`" if stage["type"] == "ByteLevel" else _as_saved(stage) for stage in pipeline.decoders],
         flags={flag: {token.content for token in added if getattr(token, flag)} for flag in _FLAGS},
@@ -46,8 +46,10 @@ def added_around(library: Tokenizer) -> tuple[list[int], list[int]]:
 def _steps(stage: Stage) -> Iterator[str]:
     match stage:
         case {"type": "ByteLevel"}:
-            yield from [SPACE_FIRST, SPACE_AFTER_SPECIAL] if stage.get("add_prefix_space") else []
-            yield from [split_by(ONIGURUMA["gpt2"])] if stage.get("use_regex") else []
+            if stage.get("add_prefix_space"):
+                yield from (SPACE_FIRST, SPACE_AFTER_SPECIAL)
+            if stage.get("use_regex"):
+                yield split_by(ONIGURUMA["gpt2"])
         case {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}:
             yield split_by(pattern)
         case {"type": "Digits"}:

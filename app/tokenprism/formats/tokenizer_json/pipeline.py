@@ -21,6 +21,7 @@ _TO_LATIN_1 = {ord(char): byte for byte, char in BYTE_SPELLING.items()}
 _SPELLED_WITH = frozenset(BYTE_SPELLING.values())
 FALLBACK_BYTE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
+MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 _DROPS_WHITESPACE = {"Whitespace", "WhitespaceSplit", "BertPreTokenizer"}
 # These look no further than one grapheme.
 _LOCAL_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents", "BertNormalizer", "Precompiled"}
@@ -47,7 +48,7 @@ class Pipeline:
         self.removes_text = removes or "CharDelimiterSplit" in _types(self.pre_tokenizers)
         self.decodes_suffix = "BPEDecoder" in _types(self.decoders)
         markers = [stage["replacement"] for stage in self.pre_tokenizers if stage["type"] == "Metaspace"]
-        self.marker: str = next(iter(markers), "▁" if any(map(_marks_spaces, self.normalizers)) else "")
+        self.marker: str = next(iter(markers), "▁" if MARK_SPACES in self.normalizers else "")
 
     def unspell(self, token: str) -> bytes:
         """'Ġa' -> b' a', '▁a' -> b' a', '##a' -> b'a', '<0x0A>' -> b'\\n'"""
@@ -72,7 +73,7 @@ class Pipeline:
         steps = [
             stage
             for stage in self.normalizers
-            if stage["type"] not in ("Prepend", "Strip", "ByteLevel") and not _marks_spaces(stage)
+            if stage["type"] not in ("Prepend", "Strip", "ByteLevel") and stage != MARK_SPACES
         ]
         file = {
             "model": {"type": "BPE", "vocab": {}, "merges": []},
@@ -151,7 +152,7 @@ class Pipeline:
         plain = (
             self.model_type == "BPE" and self.byte_fallback and not (self.ignore_merges or self.prefix or self.suffix)
         )
-        return idle and plain and len(self.normalizers) == 1 and _marks_spaces(self.normalizers[0])
+        return idle and plain and self.normalizers == [MARK_SPACES]
 
 
 def _stages(component: Any) -> Iterator[Stage]:
@@ -167,7 +168,3 @@ def _stages(component: Any) -> Iterator[Stage]:
 
 def _types(stages: list[Stage]) -> list[str]:
     return [stage["type"] for stage in stages]
-
-
-def _marks_spaces(stage: Stage) -> bool:
-    return bool(stage == {"type": "Replace", "pattern": {"String": " "}, "content": "▁"})

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 from tokenprism.reading.chat_shapes import Json
 from tokenprism.reading.datasets.shapes import Kind, Shape, as_listed, flattened
 
@@ -87,7 +88,8 @@ def _likely(choices: list[Shape], records: list[Json]) -> list[Shape]:
         shape for shape in choices if any(" " in str(record.get(shape.choice)).strip() for record in records)
     ]
     # Short codes beside other fields, such as "en" or "q17", are most likely not the text.
-    least = max(*sizes.values(), 0, _SHORT * len(records) * any(len(record) > 1 for record in records)) / 2
+    size_of_codes = _SHORT * len(records) if any(len(record) > 1 for record in records) else 0
+    least = max([*sizes.values(), size_of_codes]) / 2
     return [shape for shape in choices if shape in with_spaces or sizes[shape] >= least]
 
 

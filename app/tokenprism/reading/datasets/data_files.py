@@ -11,12 +11,7 @@ from tokenprism.limits import MB, ROW_BYTES
 from tokenprism.reading.datasets.json_files import SpreadJson, is_json_lines, records_of_lines
 from tokenprism.reading.datasets.records import TOO_LONG, Bad, BrokenFileError, Place, Record, as_text, unpacked
 from tokenprism.reading.datasets.shapes import Kind, Shape
-from tokenprism.reading.datasets.shards import (
-    Lines,
-    Reading,
-    Records,
-    Shard,
-)
+from tokenprism.reading.datasets.shards import Lines, Reading, Records, Shard
 from tokenprism.reading.datasets.tables import parquet_records, table_records
 from tokenprism.reading.sources import Source, of_bytes
 
@@ -27,7 +22,7 @@ _RECORD_OVERHEAD = 50  # bytes, so that a shard of empty records has an end too
 
 
 @dataclass(frozen=True)
-class Part:
+class SizedShard:
     """A shard, with how much of the files it takes up, and how much it is unpacked."""
 
     shard: Shard
@@ -104,11 +99,10 @@ def _records(stream: IO[bytes], source: Source, wanted: Collection[str] | None) 
             yield from records_of_lines(data, source.path, lines.start)
     else:
         with as_text(stream, source) as text:
-            yield from (
-                SpreadJson(text, source.path)
-                if extension in _JSON
-                else table_records(text, source.path, _DELIMITERS[extension])
-            )
+            if extension in _JSON:
+                yield from SpreadJson(text, source.path)
+            else:
+                yield from table_records(text, source.path, _DELIMITERS[extension])
 
 
 def _blocks_of_lines(stream: IO[bytes], source: Source, size: int) -> Iterator[tuple[range, int | None, bytes]]:
@@ -132,7 +126,7 @@ def _blocks_of_lines(stream: IO[bytes], source: Source, size: int) -> Iterator[t
             line = numbers.stop
 
 
-def parts_of(source: Source, reading: Reading) -> Iterator[Part]:
+def shards_of(source: Source, reading: Reading) -> Iterator[SizedShard]:
     """If the file breaks off, its last row is a bad one that says so."""
     done, next_line = 0, 1
     try:
@@ -140,10 +134,10 @@ def parts_of(source: Source, reading: Reading) -> Iterator[Part]:
             cut = _shards_of_lines if _is_in_lines(stream, source) else _shards_of_records
             # A worker can read only the file itself, and not a place within what it unpacks to.
             for made in cut(stream, source if stream is raw else replace(source, on_disk=None), reading):
-                yield Part(made.shard, max(raw.tell() - done, 0), made.size)
+                yield SizedShard(made.shard, max(raw.tell() - done, 0), made.size)
                 done, next_line = max(raw.tell(), done), made.next_line
     except BrokenFileError as error:
-        yield bad_part(Place(source.path, next_line), Bad(f"{error} The rest of the file is not read."))
+        yield bad_shard(Place(source.path, next_line), Bad(f"{error} The rest of the file is not read."))
 
 
 def _shards_of_lines(stream: IO[bytes], source: Source, reading: Reading) -> Iterator[_Cut]:
@@ -172,5 +166,5 @@ def _shards_of_records(stream: IO[bytes], source: Source, reading: Reading) -> I
         raise error
 
 
-def bad_part(place: Place, bad: Bad) -> Part:
-    return Part(Records([Record(place, bad)], Reading(Shape(Kind.TEXT), None, "")), 0, 0)
+def bad_shard(place: Place, bad: Bad) -> SizedShard:
+    return SizedShard(Records([Record(place, bad)], Reading(Shape(Kind.TEXT), None, "")), 0, 0)

@@ -9,19 +9,20 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from tokenprism.errors import TokenprismError, clip, counted
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip, counted
 from tokenprism.reading.datasets.choosing import AmbiguousError, choices_in, left_out, shape_of
-from tokenprism.reading.datasets.data_files import Part, as_a_text, bad_part, first_records, holds_records, parts_of
+from tokenprism.reading.datasets.data_files import (
+    SizedShard,
+    as_a_text,
+    bad_shard,
+    first_records,
+    holds_records,
+    shards_of,
+)
 from tokenprism.reading.datasets.records import Bad, BrokenFileError, Place
 from tokenprism.reading.datasets.shapes import Kind, Shape, field_of, flattened, lowered
-from tokenprism.reading.datasets.shards import (
-    BY_FILE,
-    BY_FOLDER,
-    SHARD_BYTES,
-    Reading,
-    Texts,
-    group_of_path,
-)
+from tokenprism.reading.datasets.shards import BY_FILE, BY_FOLDER, SHARD_BYTES, Reading, Texts, group_of_path
 from tokenprism.reading.sources import Skipped, Source
 
 _AS_A_REPOSITORY = "Most of these files are text, so JSON and CSV files count as text too. Name a field to read rows."
@@ -69,8 +70,10 @@ class Dataset:
 
     @property
     def notes(self) -> list[str]:
-        named = ", ".join(f"`{clip(name)}`" for name in islice(self._left_out, 8))
-        return [_AS_A_REPOSITORY] * self._is_repository + [f"The text in {named} is not counted."] * bool(named)
+        notes = [_AS_A_REPOSITORY] if self._is_repository else []
+        if named := ", ".join(f"`{clip(name)}`" for name in islice(self._left_out, 8)):
+            notes.append(f"The text in {named} is not counted.")
+        return notes
 
     @property
     def paths(self) -> list[str]:
@@ -117,20 +120,20 @@ class Dataset:
         has_field = self._group_by and any(field_of(lowered(value), self._group_by) is not None for value in values)
         return Reading(shape, self._group_by if has_field else None, group_of_path(source.path, self._group_by or None))
 
-    def parts(self) -> Iterator[Part]:
+    def shards(self) -> Iterator[SizedShard]:
         """In the order of the files. They are the same however many workers there are."""
-        yield from (bad_part(Place(path, 1), Bad(reason)) for path, reason in self._unread)
+        yield from (bad_shard(Place(path, 1), Bad(reason)) for path, reason in self._unread)
         texts: list[Source] = []
         size = 0
         for source in (*self._sources, None):
             reading = source and self._readings.get(source.path)
             if texts and (source is None or reading or size >= SHARD_BYTES or len(texts) >= _MOST_TEXT_FILES):
-                yield Part(Texts(texts, self._group_by or None), size, size)
+                yield SizedShard(Texts(texts, self._group_by or None), size, size)
                 texts, size = [], 0
             if source and isinstance(reading, Bad):
-                yield bad_part(Place(source.path, 1), reading)
+                yield bad_shard(Place(source.path, 1), reading)
             elif source and isinstance(reading, Reading):
-                yield from parts_of(source, reading)
+                yield from shards_of(source, reading)
             elif source:
                 texts.append(as_a_text(source))
                 size += source.size

@@ -1,6 +1,7 @@
 """One row of a data set, found again by its place."""
 
-from tokenprism.errors import NotFoundError, TokenprismError, clip
+from tokenprism.errors import NotFoundError, TokenprismError
+from tokenprism.phrases import clip
 from tokenprism.reading.datasets.dataset import Dataset
 from tokenprism.reading.datasets.records import Place
 from tokenprism.reading.datasets.shards import Lines, Row, Shard
@@ -8,12 +9,12 @@ from tokenprism.reading.datasets.shards import Lines, Row, Shard
 
 def row_at(dataset: Dataset, place: Place) -> Row:
     earlier = None
-    for part in dataset.parts():
-        if isinstance(part.shard, Lines):  # only the last one that starts at the line or before it need be parsed
-            if part.shard.first_line > place.line:
+    for shard in (sized.shard for sized in dataset.shards()):
+        if isinstance(shard, Lines):  # only the last one that starts at the line or before it need be parsed
+            if shard.first_line > place.line:
                 break
-            earlier = part.shard
-        elif found := _among(part.shard, place):
+            earlier = shard
+        elif found := _among(shard, place):
             return found
     if earlier and (found := _among(earlier, place)):
         return found

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tokenprism.core.vocabulary import IGNORED_LABEL, Ints, Mask
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.lazy import cached_property
 from tokenprism.limits import MB
+from tokenprism.phrases import clip
 from tokenprism.reading.chat_shapes import Json, from_request, parsed
 from tokenprism.reading.conversation import Conversation, conversation
 from tokenprism.reading.pasted_chat import literal
@@ -77,9 +78,8 @@ class Shape:
         return 1 if self.kind in (Kind.TEXT, Kind.IDS) else 10
 
     def __str__(self) -> str:
-        return self.kind.value + (
-            f" from {' and '.join(f'`{clip(name)}`' for name in self.fields)}" if self.fields else ""
-        )
+        named = " and ".join(f"`{clip(name)}`" for name in self.fields)
+        return f"{self.kind.value} from {named}" if named else self.kind.value
 
     def samples(self, value: Any) -> tuple[Sample, ...]:
         if self.kind is Kind.TEXT and isinstance(value, dict) and isinstance(text := value.get(self.choice), str):
@@ -96,11 +96,8 @@ class Shape:
             case Kind.ALPACA:
                 return (_completed(_instructed(record), _text(parts[1], self.fields[1]), record),)
             case Kind.PAIR:
-                prompt = (
-                    _instructed(record)
-                    if record.get("instruction")
-                    else next(filter(None, map(record.get, _PROMPTS)), None)
-                )
+                given = next(filter(None, map(record.get, _PROMPTS)), None)
+                prompt = _instructed(record) if record.get("instruction") else given
                 return tuple(_completed(prompt, part, record) for part in parts)
             case Kind.IDS:
                 return (_labelled(parts[0], record.get("labels")),)
@@ -152,16 +149,15 @@ def _instructed(record: Json) -> list[Json]:
 
 def _text(value: Any, name: str) -> str:
     if not isinstance(value, str):
-        raise TokenprismError(
-            f"{f'Its `{clip(name)}`' if name else 'It'} is not text, but of type {type(value).__name__}."
-        )
+        subject = f"Its `{clip(name)}`" if name else "It"
+        raise TokenprismError(f"{subject} is not text, but of type {type(value).__name__}.")
     return value
 
 
 def _turns(value: Any, role: str) -> list[Any]:
-    return (
-        value if isinstance(value, list) else [value] if isinstance(value, dict) else [{"role": role, "content": value}]
-    )
+    if isinstance(value, list):
+        return value
+    return [value if isinstance(value, dict) else {"role": role, "content": value}]
 
 
 def _chat(messages: Any, record: Json) -> Conversation:

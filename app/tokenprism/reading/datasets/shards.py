@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.limits import MB
+from tokenprism.phrases import clip
 from tokenprism.reading.datasets.json_files import records_of_lines
 from tokenprism.reading.datasets.records import Bad, Place, Record
 from tokenprism.reading.datasets.shapes import Sample, Shape, field_of, lowered
@@ -57,10 +58,9 @@ class Reading:
     def _group_of(self, value: Any) -> str:
         if self.group_field is None:
             return self.group
-        item = field_of(lowered(value), self.group_field)
-        text = (
-            item if isinstance(item, str) else "" if item is None else json.dumps(item, ensure_ascii=False, default=str)
-        )
+        if (item := field_of(lowered(value), self.group_field)) is None:
+            return _NO_VALUE
+        text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, default=str)
         return clip(normalize("NFKC", text[: 2 * _LONGEST_GROUP]).strip(), _LONGEST_GROUP) or _NO_VALUE
 
 
@@ -112,7 +112,8 @@ class Texts(Shard):
             try:
                 for block in source.blocks():
                     size += len(block)
-                    kept += [block] if size <= SHARD_BYTES else []
+                    if size <= SHARD_BYTES:
+                        kept.append(block)
             except TokenprismError as error:
                 yield place, Bad(str(error))
                 continue

@@ -6,8 +6,9 @@ from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple, TextIO
 
-from tokenprism.errors import counted, extra, library_errors
+from tokenprism.errors import extra, library_errors
 from tokenprism.limits import ROW_BYTES
+from tokenprism.phrases import counted
 from tokenprism.reading.datasets.choosing import KNOWN_FIELDS
 from tokenprism.reading.datasets.records import Bad, BrokenFileError, Place, Record, stray_byte
 
@@ -33,6 +34,14 @@ class _Cells(NamedTuple):
     fault: str | None = None
 
 
+class _Fit(NamedTuple):
+    """How well a delimiter suits a file. Of two, the greater is the better, so the first figure counts most."""
+
+    has_known_field: bool
+    has_columns: bool
+    share_of_rows: float  # that have as many cells as the header
+
+
 class _Layout(NamedTuple):
     delimiter: str
     names: list[str]
@@ -56,7 +65,7 @@ def table_records(text: TextIO, file: str, usual_delimiter: str) -> Iterator[Rec
             yield Record(Place(file, line), value, len(joined) + len(cells))
 
 
-def _layout(head: list[str], delimiter: str) -> tuple[tuple[bool, bool, float], _Layout]:
+def _layout(head: list[str], delimiter: str) -> tuple[_Fit, _Layout]:
     """The header that this delimiter gives, and how well it fits the rows below."""
     rows = [row for row in _rows(head, delimiter, False) if not row.fault and not row.cells[0].startswith("sep=")]
     [(width, _)] = Counter(len(row.cells) for row in reversed(rows)).most_common(1) or [(0, 0)]
@@ -65,7 +74,7 @@ def _layout(head: list[str], delimiter: str) -> tuple[tuple[bool, bool, float], 
     # A spreadsheet pads a title with empty cells, and pandas leaves only the first name out.
     full = [row for row in first if len(row.cells) == width and any(row.cells[1:] or row.cells)]
     if not (header := next(iter(full[:1] if full and full[0] in named else named or full), None)):
-        return (False, False, 0), _Layout(delimiter, [], 0, False)
+        return _Fit(False, False, 0), _Layout(delimiter, [], 0, False)
     names, below = [cell.strip(' "') for cell in header.cells], [row for row in rows if row.line > header.line]
     while not names[-1] and len(names) > 1:
         names.pop()
@@ -75,9 +84,8 @@ def _layout(head: list[str], delimiter: str) -> tuple[tuple[bool, bool, float], 
     first_use = {name: i for i, name in reversed(list(enumerate(names)))}
     names = [name if is_header and name and first_use[name] == i else f"column {i + 1}" for i, name in enumerate(names)]
     is_spaced = is_header and len(names) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
-    return (bool(named), len(names) > 1 and fit > 0.5, fit), _Layout(
-        delimiter, names, header.line * is_header, is_spaced
-    )
+    layout = _Layout(delimiter, names, header.line if is_header else 0, is_spaced)
+    return _Fit(bool(named), len(names) > 1 and fit > 0.5, fit), layout
 
 
 def _is_a_value(cell: str) -> bool:
@@ -95,12 +103,8 @@ def _rows(lines: Iterable[str], delimiter: str, is_spaced: bool) -> Iterator[_Ce
     while True:
         try:
             for cells in _csv.reader(iter(take, None), delimiter=delimiter, skipinitialspace=is_spaced, strict=True):
-                if (
-                    delimiter == "\t"
-                    and len(taken) > 1 < len(cells)
-                    and {text.count("\t") + 1 for text in taken} == {len(cells)}
-                ):
-                    raise _csv.Error  # each line is a whole row, so the quotes are only text
+                if delimiter == "\t" and _are_rows_by_themselves(taken, len(cells)):
+                    raise _csv.Error  # so the quotes that joined them are only text
                 if any(cell.strip() for cell in cells):
                     yield _Cells(line, cells)
                 line += len(taken)
@@ -114,6 +118,10 @@ def _rows(lines: Iterable[str], delimiter: str, is_spaced: bool) -> Iterator[_Ce
             again.extendleft(reversed(taken[1:]))
             line += 1
             taken.clear()
+
+
+def _are_rows_by_themselves(lines: list[str], width: int) -> bool:
+    return len(lines) > 1 and width > 1 and all(line.count("\t") + 1 == width for line in lines)
 
 
 def parquet_records(stream: IO[bytes], file: str, wanted: Collection[str] | None) -> Iterator[Record]:

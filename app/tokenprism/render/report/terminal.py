@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from rich.cells import cell_len
 
 from tokenprism.analysis.report.figures import Cell, ColumnFigures, ReportFigures
-from tokenprism.errors import clip, counted
+from tokenprism.phrases import clip, counted
 from tokenprism.render.numbers import money, percent_lost
 from tokenprism.render.report.words import by_reason, concerns, place_name
 
@@ -26,9 +26,8 @@ def report_lines(figures: ReportFigures) -> Iterator[str]:
         yield from _table(
             [["", *heads], *([clip(figures.short(name), 60), *map(_cell, figures.cells(name))] for name in names)]
         )
-        yield from (
-            [f"and {len(figures.group_names) - len(names):,} smaller ones"] if names != figures.group_names else []
-        )
+        if unlisted := len(figures.group_names) - len(names):
+            yield f"and {unlisted:,} smaller ones"
     for column in figures.columns:
         yield from (line for note in column.notes for line in ("", f"{clip(column.title, 64)}: {note}"))
     for concern in concerns(figures):
@@ -36,9 +35,8 @@ def report_lines(figures: ReportFigures) -> Iterator[str]:
         yield from ["", f"{counted(concern.listing.count, 'row')} {concern.label}{where}. {concern.meaning}"]
         for reason, places in list(by_reason(concern.listing).items())[:_MOST_REASONS]:
             named = ", ".join(place_name(figures, place) for place in places[:_MOST_PLACES])
-            yield f"  at {named}{', …' if len(places) > _MOST_PLACES else ''}" + (
-                f": {clip(reason, 400)}" if reason else ""
-            )
+            line = f"  at {named}{', …' if len(places) > _MOST_PLACES else ''}"
+            yield f"{line}: {clip(reason, 400)}" if reason else line
 
 
 def _figures(limit: int | None) -> Iterator[tuple[str, Callable[[ColumnFigures], str]]]:

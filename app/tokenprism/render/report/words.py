@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tokenprism.analysis.report.figures import ReportFigures
 from tokenprism.analysis.report.summary import Flag, Listed, Listing
-from tokenprism.errors import clip
+from tokenprism.phrases import clip
 from tokenprism.reading.datasets.records import Place
 
 _FLAGS = {

@@ -11,7 +11,7 @@ from tokenprism.errors import TokenprismError, naming
 from tokenprism.library.diffs import Diff, Prompt, PromptDiff, diff_of, parting_of
 from tokenprism.library.tokenizer import Tokenizer
 from tokenprism.limits import TOKENIZERS, utf8
-from tokenprism.sandbox import Step, Watcher
+from tokenprism.steps import Step, Watcher
 from tokenprism.web.api import schemas
 from tokenprism.web.api.schemas import Chat, Strict, json_body
 from tokenprism.web.bodies import parse_body

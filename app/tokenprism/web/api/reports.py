@@ -17,10 +17,10 @@ from tokenprism.limits import REPORT_BYTES, TOKENIZERS, check_size
 from tokenprism.reading.datasets.dataset import Choices, Dataset
 from tokenprism.reading.sources import Source, of_bytes
 from tokenprism.reading.text_files import known_encoding
-from tokenprism.sandbox import Step, Watcher
+from tokenprism.steps import Step, Watcher
 from tokenprism.web.api import schemas
 from tokenprism.web.jobs import run_job
-from tokenprism.web.requests import catalog_of
+from tokenprism.web.requests import catalog_of, names_in
 from tokenprism.web.routes import new_router, takes_files
 
 router = new_router(tags=["files"], responses=schemas.ERRORS)
@@ -39,7 +39,7 @@ class ReportForm:
 
     @property
     def names(self) -> list[str]:
-        names = [name for listed in self.tokenizers or DEFAULTS for name in map(str.strip, listed.split(",")) if name]
+        names = list(filter(None, names_in(self.tokenizers or DEFAULTS)))
         if not 0 < len(names) <= TOKENIZERS:
             raise TokenprismError(f"Give from 1 to {TOKENIZERS} tokenizers.")
         return names

@@ -11,7 +11,7 @@ from tokenprism.web.api.schemas import DetokenizeRequest, TokenizeRequest, json_
 from tokenprism.web.bodies import ids_apart, parse_body, read_body
 from tokenprism.web.errors import invalid
 from tokenprism.web.guards import check_may_write
-from tokenprism.web.requests import catalog_of, fields_of, run
+from tokenprism.web.requests import catalog_of, names_in, query_of, run
 from tokenprism.web.routes import new_router
 
 router = new_router(responses=schemas.ERRORS)
@@ -43,8 +43,8 @@ async def tokenize(request: Request) -> Response:
 )
 async def tokenize_query(request: Request) -> Response:
     """The same for a short text, with the fields as query parameters."""
-    fields = fields_of(request.scope["query_string"])
-    names = [name.strip() for listed in fields.getlist("tokenizers") for name in listed.split(",")]
+    fields = query_of(request)
+    names = names_in(fields.getlist("tokenizers"))
     if len(fields.getlist("text")) > 1:
         raise TokenprismError("`text` is given more than once. Send one text in each request.")
     try:

@@ -23,7 +23,8 @@ from tokenprism.web.bodies import read_body
 from tokenprism.web.jobs import run_job
 from tokenprism.web.requests import catalog_of
 from tokenprism.web.routes import CORPUS_BODY, new_router, writes
-from tokenprism.workshop.upload import Upload, from_hub
+from tokenprism.workshop.fetching import from_hub
+from tokenprism.workshop.upload import Upload
 from tokenprism.workshop.workshop import Stored, Workshop
 
 router = new_router(prefix="/tokenizers", tags=["workshop"], responses=schemas.ERRORS)
@@ -36,9 +37,7 @@ class UploadForm:
     """The multipart form that brings a tokenizer."""
 
     request: Request
-    file: Annotated[list[UploadFile] | None, File(description="Repeatable: a vocabulary, its configs, templates.")] = (
-        None
-    )
+    file: Annotated[list[UploadFile] | None, File(description="Repeatable: a vocabulary and its configs.")] = None
     hub: Annotated[str, Form(description="In place of a file: a Hugging Face id or address.")] = ""
     vocabulary: Annotated[str, Form(description='In place of a file: typed tokens, such as {"a": 0}.')] = ""
     config: Annotated[UploadFile | None, File(description="A tokenizer_config.json, in place of the Hub's.")] = None

@@ -15,10 +15,11 @@ from tokenprism.catalog.files import Patience
 from tokenprism.catalog.names import Meaning
 from tokenprism.catalog.published import StillDownloadingError
 from tokenprism.core.vocabulary import Ints
-from tokenprism.errors import DownloadError, TokenprismError, clip
+from tokenprism.errors import DownloadError, TokenprismError
 from tokenprism.library.results import Tokens
 from tokenprism.library.tokenizer import Tokenizer
 from tokenprism.limits import utf8
+from tokenprism.phrases import clip
 from tokenprism.reading.id_list import ids_of_each, read_paste
 from tokenprism.render.view import ComparisonView
 from tokenprism.web.api.answers import detokenized, parser_of

@@ -5,7 +5,8 @@ from typing import Any
 
 from tokenprism.catalog.catalog import Catalog
 from tokenprism.catalog.picking import offers_for
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
+from tokenprism.phrases import clip
 
 
 @dataclass(frozen=True)

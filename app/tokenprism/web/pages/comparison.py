@@ -17,7 +17,7 @@ from tokenprism.web.pages.examples import SAMPLES
 from tokenprism.web.pages.form import Form
 from tokenprism.web.pages.line_ends import as_a_box_holds, line_ends_of, meant_text
 from tokenprism.web.pages.responses import page
-from tokenprism.web.requests import Fields, catalog_of, fields_of, run
+from tokenprism.web.requests import Fields, catalog_of, encoded_fields, fields_of, run
 from tokenprism.web.routes import new_router
 
 router = new_router(include_in_schema=False)
@@ -64,7 +64,7 @@ def _document(fields: Fields, mode: Mode) -> str:
 
 
 async def _whole_page(request: Request, mode: Mode) -> Response:
-    encoded = await request.body() if request.method == "POST" else request.scope["query_string"]
+    encoded = await encoded_fields(request)
     return await run(
         request, lambda: comparison_page(request, f"{mode}/page.html", mode, fields_of(encoded)), len(encoded)
     )

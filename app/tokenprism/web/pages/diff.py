@@ -13,7 +13,7 @@ from tokenprism.library.tokenizer import Tokenizer
 from tokenprism.limits import utf8
 from tokenprism.reading.conversation import conversation
 from tokenprism.reading.pasted_chat import read_pasted
-from tokenprism.sandbox import Watcher
+from tokenprism.steps import Watcher
 from tokenprism.web.api.diffs import TokenizersRequest, diff_named
 from tokenprism.web.bodies import check_values
 from tokenprism.web.jobs import run_job, streamed_job
@@ -21,7 +21,7 @@ from tokenprism.web.pages.chips import picker_context
 from tokenprism.web.pages.form import tokenizers_of
 from tokenprism.web.pages.line_ends import meant_text
 from tokenprism.web.pages.responses import fragment, page
-from tokenprism.web.requests import Fields, catalog_of, fields_of, run
+from tokenprism.web.requests import Fields, catalog_of, encoded_fields, fields_of, run
 from tokenprism.web.routes import new_router
 
 router = new_router(include_in_schema=False)
@@ -35,10 +35,6 @@ _PROMPTS = {
 }
 
 
-async def _encoded_fields(request: Request) -> bytes:
-    return await request.body() if request.method == "POST" else bytes(request.scope["query_string"])
-
-
 def _texts(request: Request, fields: Fields, samples: dict[str, str]) -> dict[str, str]:
     """A form that the browser sends by itself has CRLF for each line end."""
     is_exact = request.method != "POST" or "exact" in fields
@@ -49,7 +45,7 @@ def _texts(request: Request, fields: Fields, samples: dict[str, str]) -> dict[st
 @router.api_route("/diff", methods=["GET", "HEAD", "POST"])
 async def diff_page(request: Request) -> Response:
     """A link opens at once, and its script asks for the diff. Without JavaScript, the form is posted here."""
-    encoded = await _encoded_fields(request)
+    encoded = await encoded_fields(request)
 
     def work(watcher: Watcher | None) -> Response:
         catalog, asked = catalog_of(request), _texts(request, fields_of(encoded), _TOKENIZERS)
@@ -61,9 +57,9 @@ async def diff_page(request: Request) -> Response:
             context["message"] = str(error)
         return page(request, "diff/tokenizers.html", **context)
 
-    return await (
-        run_job(request, work) if request.method == "POST" else run(request, partial(work, None), len(encoded))
-    )
+    if request.method == "POST":
+        return await run_job(request, work)
+    return await run(request, partial(work, None), len(encoded))
 
 
 @router.post("/live/diff")
@@ -79,7 +75,7 @@ async def live_diff(request: Request) -> Response:
 
 @router.api_route("/prompts", methods=["GET", "HEAD", "POST"])
 async def prompts_page(request: Request) -> Response:
-    encoded = await _encoded_fields(request)
+    encoded = await encoded_fields(request)
 
     def work() -> Response:
         fields = fields_of(encoded)

@@ -26,13 +26,13 @@ from tokenprism.reading.sources import Source, of_bytes
 from tokenprism.reading.text_files import ENCODINGS
 from tokenprism.render.links import page_link
 from tokenprism.render.report.exports import report_context
-from tokenprism.sandbox import Watcher, ignore
+from tokenprism.steps import Watcher, ignore
 from tokenprism.web.api.reports import ReportForm
 from tokenprism.web.jobs import run_job, streamed_job
 from tokenprism.web.pages.chips import picker_context
 from tokenprism.web.pages.form import number_in, tokenizers_of
 from tokenprism.web.pages.responses import fragment, page
-from tokenprism.web.requests import Fields, catalog_of, fields_of, run
+from tokenprism.web.requests import Fields, catalog_of, query_of, run
 from tokenprism.web.routes import new_router, takes_files
 
 router = new_router(include_in_schema=False)
@@ -68,19 +68,15 @@ def _figures(findings: Findings, fields: Fields) -> ReportFigures:
     return ReportFigures(findings, Viewpoint(fields.get("baseline", ""), given))
 
 
-def _query(request: Request) -> Fields:
-    return fields_of(request.scope["query_string"])
-
-
 def _whole_page(form: ReportForm, watcher: Watcher) -> Response:
     request = form.request
-    context = _counted(form, _query(request), watcher) | picker_context(catalog_of(request), form.tokenizers or [])
+    context = _counted(form, query_of(request), watcher) | picker_context(catalog_of(request), form.tokenizers or [])
     return page(request, "files/page.html", encodings=ENCODINGS, is_sample=not form.file, **context)
 
 
 @router.api_route("/files", methods=["GET", "HEAD"])
 async def files_page(request: Request) -> Response:
-    fields = _query(request)
+    fields = query_of(request)
     form = ReportForm(request, None, tokenizers_of(fields) or [""], int(number_in(fields, "limit") or 0) or None)
     return await run(request, lambda: _whole_page(form, ignore), 0)
 
@@ -97,7 +93,7 @@ async def files_posted(form: Posted) -> Response:
 async def live_report(form: Posted) -> Response:
     request = form.request
     return streamed_job(
-        request, lambda watch: fragment(request, "files/_result.html", **_counted(form, _query(request), watch))
+        request, lambda watch: fragment(request, "files/_result.html", **_counted(form, query_of(request), watch))
     )
 
 
@@ -105,7 +101,7 @@ async def live_report(form: Posted) -> Response:
 def kept_report(request: Request, key: str, to: Literal["page", "json", "csv", "svg", "html"] = "page") -> Response:
     if (findings := _kept.get(key)) is None:
         raise ForgottenError("Count the files again.")
-    report = Report(_figures(findings, _query(request)))
+    report = Report(_figures(findings, query_of(request)))
     if to == "page":
         return fragment(request, "files/_report.html", **report_context(report.figures))
     writers = {

@@ -11,7 +11,7 @@ from tokenprism.catalog.catalog import DEFAULTS
 from tokenprism.errors import TokenprismError
 from tokenprism.limits import TOKENIZERS
 from tokenprism.render.view import EVERYTHING, Look, Place
-from tokenprism.web.requests import Fields
+from tokenprism.web.requests import Fields, names_in
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Form:
 
 
 def tokenizers_of(fields: Fields, mode: Mode = "text") -> list[str]:
-    names = [name.strip() for listed in fields.getlist("tokenizers") for name in listed.split(",")]
+    names = names_in(fields.getlist("tokenizers"))
     if not names and "form" not in fields:
         names = ["cl100k_base"] if mode == "decode" else list(DEFAULTS)
     names = [name for name in dict.fromkeys([*names, *fields.getlist("add")]) if name]

@@ -17,7 +17,7 @@ from tokenprism.web.pages.chips import picker_context
 from tokenprism.web.pages.form import Form, tokenizers_of
 from tokenprism.web.pages.responses import fragment
 from tokenprism.web.pages.text_sync import Document
-from tokenprism.web.requests import Fields, catalog_of, fields_of, run
+from tokenprism.web.requests import Fields, catalog_of, query_of, run
 from tokenprism.web.routes import new_router
 
 router = new_router(prefix="/live", include_in_schema=False)
@@ -26,13 +26,13 @@ WAIT = 0.02  # seconds for a download, before its progress is shown
 
 
 async def read_live(request: Request, mode: Mode) -> tuple[Document, Fields, Form]:
-    body, fields = await request.body(), fields_of(request.scope["query_string"])
+    body, fields = await request.body(), query_of(request)
     if mode != "chat":
         check_size(len(body), TEXT_BYTES, "The text")
     return Document(body, fields), fields, Form.read(fields, mode)
 
 
-@router.post("/{mode}/board")
+@router.post("/{mode}/comparison")
 async def live_comparison(request: Request, mode: Mode) -> Response:
     document, fields, form = await read_live(request, mode)
 
@@ -81,7 +81,7 @@ def picker_offers(request: Request, typed: Annotated[str, Query(max_length=400)]
 
 @router.get("/chips")
 def chips(request: Request) -> Response:
-    names = tokenizers_of(fields_of(request.scope["query_string"]))
+    names = tokenizers_of(query_of(request))
     return fragment(request, "comparison/_chips.html", 200, **picker_context(catalog_of(request), names))
 
 

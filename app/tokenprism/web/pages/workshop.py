@@ -5,19 +5,20 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, File, Form, Request, Response, UploadFile
 
-from tokenprism.errors import TokenprismError, clip
+from tokenprism.errors import TokenprismError
 from tokenprism.formats.format import NewToken
 from tokenprism.formats.patterns import PATTERNS
 from tokenprism.limits import CORPUS_BYTES, check_size
+from tokenprism.phrases import clip
 from tokenprism.reading.text_files import read_text
 from tokenprism.reading.typed import read_special_tokens, read_token_list, read_typed_vocabulary
-from tokenprism.sandbox import Watcher
+from tokenprism.steps import Watcher
 from tokenprism.web.api.workshop import UploadForm, workshop_of
 from tokenprism.web.jobs import streamed_job
 from tokenprism.web.pages.comparison import comparison_page
 from tokenprism.web.pages.line_ends import meant_text
 from tokenprism.web.pages.responses import fragment
-from tokenprism.web.requests import catalog_of, fields_of
+from tokenprism.web.requests import catalog_of, query_of
 from tokenprism.web.routes import CORPUS_BODY, new_router, writes
 from tokenprism.workshop.workshop import Stored
 
@@ -48,9 +49,7 @@ def _report(request: Request, stored: Stored, compare: list[str], **context: Any
 
 @router.get("")
 def workshop_page(request: Request) -> Response:
-    return comparison_page(
-        request, "workshop/page.html", "text", fields_of(request.scope["query_string"]), patterns=PATTERNS
-    )
+    return comparison_page(request, "workshop/page.html", "text", query_of(request), patterns=PATTERNS)
 
 
 @router.post("/bring")
