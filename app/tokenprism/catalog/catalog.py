@@ -116,13 +116,15 @@ class Catalog:
 
     def is_ready(self, name: str) -> bool:
         """Whether a tokenizer is loaded in this process, so that using it waits for nothing."""
-        return isinstance(self._loaded.get(name), InProcess) and not self.store.has(name)
+        return isinstance(self._loaded.get(name), InProcess)
 
     def loaded(self) -> list[Loaded]:
         return self._loaded.values()
 
     def load(self, name: str, patience: Patience = PATIENT) -> Loaded:
-        manifest = self.resolve(name)
+        return self.load_manifest(self.resolve(name), patience)
+
+    def load_manifest(self, manifest: Manifest, patience: Patience = PATIENT) -> Loaded:
         if loaded := self._kept(manifest):
             return loaded
         if not manifest.is_own:

@@ -41,7 +41,9 @@ def chunks_of(engine: Engine, text: str, size: int = CHUNK_CHARS) -> list[str]:
 def _refuse_what_would_swell(engine: Engine, chunk: str) -> None:
     """A normalizer may make 33 bytes of one character, and a library needs about 100 of memory for each."""
     counts = np.bincount(code_points(chunk))
-    size = sum(int(counts[code]) * len(engine.normalize_one(code).encode()) for code in np.flatnonzero(counts).tolist())
+    size = sum(
+        int(counts[code]) * len(engine.normalized_alone[code].encode()) for code in np.flatnonzero(counts).tolist()
+    )
     if size > max(SWOLLEN_BYTES, 2 * len(chunk.encode())):
         raise TooLargeError(
             f"A run of {len(chunk):,} characters has no place where it can be cut, and this tokenizer would make "

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
+from weakref import proxy
 
 from tokenprism.core.chunks import Cuts
 from tokenprism.core.literals import Literals
@@ -17,6 +18,18 @@ _NO_LITERALS = Literals({})
 _MOST_CHARACTERS = 50_000
 
 
+class _NormalizedAlone(dict[int, str]):
+    """What each character becomes by itself, as a table for str.translate that fills as it is used."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = proxy(engine)  # so that an engine is freed as soon as it is let go
+
+    def __missing__(self, code: int) -> str:
+        if len(self) >= _MOST_CHARACTERS:
+            self.clear()
+        return self.setdefault(code, self._engine.normalize(chr(code)))
+
+
 class Engine(ABC):
     vocabulary: Vocabulary
     keeps_bytes = False  # it may skip text, but never rewrites or adds any
@@ -25,13 +38,14 @@ class Engine(ABC):
     swallows_whitespace = True  # some literal may take the whitespace beside it
     may_skip = False  # it may drop text that its pattern doesn't match, or that has no token
     has_pre_tokenizer = True
+    normalizes_graphemes = True  # its normalizer may take several characters together, as NFC does e and an accent
     memory_per_token = 700  # in bytes, as measured, with the tables that searching and explaining add
     missing = b""  # the bytes that it drops silently, for want of a token
 
     def __init__(self, special: dict[str, int], added: dict[str, int], whole_words: Collection[str] = ()) -> None:
         self.special, self.added = special, added
         self._literals = {True: Literals(added | special, whole_words), False: Literals(added, whole_words)}
-        self._characters: dict[int, str] = {}
+        self.normalized_alone = _NormalizedAlone(self)
         self.key = object()  # for caches, which shouldn't keep the engine itself alive
 
     def literals(self, parse_special: bool) -> Literals:
@@ -70,14 +84,6 @@ class Engine(ABC):
     def normalize(self, text: str) -> str:
         """The characters that the model gets. Spaces that depend on position are left to the alignment."""
         return text
-
-    def normalize_one(self, code: int) -> str:
-        """The same for one character, which is remembered."""
-        if (known := self._characters.get(code)) is None:
-            if len(self._characters) >= _MOST_CHARACTERS:
-                self._characters.clear()
-            known = self._characters[code] = self.normalize(chr(code))
-        return known
 
     def restored_literals(self, parse_special: bool) -> Literals:
         """The special tokens that are found after normalizing, but keep their own bytes: '<l>' for <L>."""

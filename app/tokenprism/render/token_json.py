@@ -6,12 +6,13 @@ all the numbers into the blanks at once, which is four times as fast as formatti
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 
-from tokenprism.core.changes import Cause, ChangeKind
+from tokenprism.core.changes import Cause, ChangeKind, Changes
 from tokenprism.core.tokenization import Tokenization
 from tokenprism.core.vocabulary import Ints, Kind, Vocabulary, decoded
 
@@ -20,7 +21,10 @@ _SLICE = 8_192  # items; short enough that other requests get the GIL in between
 _TIDY_BELOW = 4_000  # items; a longer list keeps its padding, which JSON takes as whitespace
 _PAD = b"\t"  # never inside a JSON string
 _SPAN = b',"start":' + _PAD * 8 + b',"end":' + _PAD * 8 + b"}"
-_END_AT, _START_AT = -9, -24  # the blanks, from a record's end
+_BLANKS = np.array([[-24], [-9]])  # where the two are, from a record's end
+
+
+_SORTS = list(product(ChangeKind, Cause, (False, True)))  # of change: the last says whether it is undone
 
 
 def _four_digits(pad: bytes) -> Ints:
@@ -42,8 +46,7 @@ def _digits(numbers: Ints) -> Ints:
 def _with_spans(records: list[bytes], sizes: Ints, starts: Ints, ends: Ints, *, first: bool, tidy: bool) -> bytes:
     joined = bytearray().join(records)
     words = np.ndarray(len(joined) - 7, "<u8", joined, strides=1)  # the eight bytes that start at each offset
-    after = sizes.cumsum()
-    words[after + _START_AT], words[after + _END_AT] = _digits(starts), _digits(ends)
+    words[sizes.cumsum() + _BLANKS] = _digits(np.array((starts, ends)))
     text = memoryview(joined.translate(None, _PAD) if tidy else joined)
     return bytes(text[1:] if first else text)  # each record starts with a comma, which the first must not
 
@@ -68,17 +71,19 @@ class _Records:
         self.items, self.sizes = np.empty(size, object), np.zeros(size, np.int32)
 
     def of(self, vocabulary: Vocabulary, ids: Ints, kinds: Ints) -> tuple[list[bytes], Ints]:
-        for token_id in set(ids[self.sizes.take(ids) == 0].tolist()):
-            self.items[token_id] = record = _record(token_fields(vocabulary, token_id))
-            self.sizes[token_id] = len(record)
-        records, sizes = self.items.take(ids).tolist(), self.sizes.take(ids)
-        # These kinds depend on the token's place, not on its ID.
-        made: dict[tuple[int, int], bytes] = {}
-        places = (kinds > Kind.SPECIAL.value).nonzero()[0]
-        for i, key in zip(places.tolist(), zip(ids[places].tolist(), kinds[places].tolist(), strict=True), strict=True):
-            records[i] = made[key] = made.get(key) or _record(token_fields(vocabulary, key[0], Kind(key[1])))
-            sizes[i] = len(records[i])
-        return records, sizes
+        if not (sizes := self.sizes.take(ids)).all():
+            for token_id in set(ids[sizes == 0].tolist()):
+                self.items[token_id] = record = _record(token_fields(vocabulary, token_id))
+                self.sizes[token_id] = len(record)
+            sizes = self.sizes.take(ids)
+        records = self.items.take(ids)
+        if kinds.max() > Kind.SPECIAL.value:  # these kinds depend on the token's place, not on its ID
+            for kind in set(kinds[kinds > Kind.SPECIAL.value].tolist()):
+                for token_id in set(ids[kinds == kind].tolist()):
+                    places = (kinds == kind) & (ids == token_id)
+                    record = _record(token_fields(vocabulary, token_id, Kind(kind)))
+                    records[places], sizes[places] = record, len(record)
+        return records.tolist(), sizes
 
 
 _records: WeakKeyDictionary[Vocabulary, _Records] = WeakKeyDictionary()
@@ -87,7 +92,8 @@ _records: WeakKeyDictionary[Vocabulary, _Records] = WeakKeyDictionary()
 def result_json(head: Mapping[str, object], vocabulary: Vocabulary, result: Tokenization) -> Iterator[bytes]:
     """The object `head`, with `changes` and `tokens` added."""
     yield msgspec.json.encode(head)[:-1] + b',"changes":['
-    yield from _changes_json(result)
+    if len(result.changes):
+        yield from _changes_json(result)
     yield b'],"tokens":['
     yield from tokens_json(vocabulary, result)
     yield b"]}"
@@ -117,17 +123,27 @@ def tokens_json(vocabulary: Vocabulary, result: Tokenization) -> Iterator[bytes]
 
 def _changes_json(result: Tokenization) -> Iterator[bytes]:
     @lru_cache(4096)
-    def record(kind: int, cause: int, undone: bool, new: bytes) -> bytes:
-        names = {"kind": ChangeKind(kind).name.lower(), "cause": Cause(cause).name.lower()}
-        return _record({**names, "hex": new.hex(), "undone": undone})
+    def record(sort: int, new: bytes) -> bytes:
+        kind, cause, undone = _SORTS[sort]
+        return _record({"kind": kind.name.lower(), "cause": cause.name.lower(), "hex": new.hex(), "undone": undone})
 
-    offset = 0
+    offset, tidy = 0, len(result.changes) < _TIDY_BELOW
     for at in range(0, len(result.changes), _SLICE):
         part = result.changes[at : at + _SLICE]
-        bounds = np.append(offset, offset + part["size"].cumsum()).tolist()
-        new = map(result.new_bytes.__getitem__, map(slice, bounds, bounds[1:]))
-        records = list(map(record, part["kind"].tolist(), part["cause"].tolist(), part["undone"].tolist(), new))
-        sizes, offset = np.fromiter(map(len, records), np.int32), bounds[-1]
-        yield _with_spans(
-            records, sizes, part["start"], part["end"], first=not at, tidy=len(result.changes) < _TIDY_BELOW
-        )
+        sorts, ends = _sorts_of(part), offset + part["size"].cumsum()
+        # Most changes put in no bytes, as when BERT drops each space. Only the others are made one by one.
+        without_bytes, has_bytes = np.empty(len(_SORTS), object), part["size"] > 0
+        for sort in np.flatnonzero(np.bincount(sorts)).tolist():
+            without_bytes[sort] = record(sort, b"")
+        spans = map(slice, (ends - part["size"])[has_bytes].tolist(), ends[has_bytes].tolist())
+        new = map(result.new_bytes.__getitem__, spans)
+        records, offset = without_bytes.take(sorts), ends[-1]
+        records[has_bytes] = np.fromiter(map(record, sorts[has_bytes].tolist(), new), object)
+        sizes = np.fromiter(map(len, listed := records.tolist()), np.int32, len(part))
+        yield _with_spans(listed, sizes, part["start"], part["end"], first=not at, tidy=tidy)
+
+
+def _sorts_of(changes: Changes) -> Ints:
+    """Each change's index in _SORTS."""
+    indexes = changes["kind"] - 1, changes["cause"] - 1, changes["undone"]
+    return np.ravel_multi_index(indexes, (len(ChangeKind), len(Cause), 2))

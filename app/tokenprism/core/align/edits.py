@@ -7,7 +7,7 @@ trusted only if normalizing its parts gives what normalizing the whole gave.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from os.path import commonprefix
 from typing import NamedTuple, Self, cast
@@ -66,9 +66,8 @@ def by_character(engine: Engine, text: str, at: int) -> Edits:
     """The edits, if the normalizer treats each character of this text alone."""
     codes = code_points(text)
     counts = np.bincount(codes)
-    kinds = [
-        edit for code in np.flatnonzero(counts).tolist() if (edit := _edit_of(chr(code), engine.normalize_one(code)))
-    ]
+    distinct = np.flatnonzero(counts).tolist()
+    kinds = list(filter(None, map(_edit_of, distinct, map(engine.normalized_alone.__getitem__, distinct))))
     number_of = np.full(len(counts), -1, np.int32)
     number_of[[ord(edit.old) for edit in kinds]] = np.arange(len(kinds))
     numbers = number_of.take(codes)
@@ -76,15 +75,22 @@ def by_character(engine: Engine, text: str, at: int) -> Edits:
     return Edits(places + at, numbers[places], kinds)
 
 
-def _edit_of(char: str, new: str) -> Edit | None:
+@lru_cache(20_000)
+def _edit_of(code: int, new: str) -> Edit | None:
+    char = chr(code)
     # BERT only pads Chinese with spaces, which leaves the character itself as it was.
     return None if char in (new, new.strip(" ")) else Edit(0, char, new, _cause(char, new))
 
 
 def by_guess(engine: Engine, text: str, at: int) -> Edits:
     """Where each character is a grapheme by itself, the usual normalizers treat each alone."""
-    may_join = "\r\n" in text or (not text.isascii() and _JOINING.search(text))
+    may_join = engine.normalizes_graphemes and ("\r\n" in text or _JOINING.search(_beyond_ascii(text)))
     return by_trial(engine, text, at) if may_join else by_character(engine, text, at)
+
+
+def _beyond_ascii(text: str) -> str:
+    """In English that is next to nothing, and a pattern of Unicode classes is slow."""
+    return text.encode().translate(None, bytes(range(128))).decode()
 
 
 def by_trial(engine: Engine, text: str, at: int) -> Edits:
@@ -95,14 +101,13 @@ def _tried(engine: Engine, text: str, at: int, normalize: Callable[[str], str]) 
     new = normalize(text)
     if new == text:
         return
-    table = {code: engine.normalize_one(code) for code in map(ord, set(text))}
+    table = engine.normalized_alone
     if text.translate(table) == new:
         if len(text) > _SHORT:
             yield by_character(engine, text, at)
         else:
-            yield from (
-                edit._replace(at=i) for i, char in enumerate(text, at) if (edit := _edit_of(char, table[ord(char)]))
-            )
+            edits = (_edit_of(code, table[code]) for code in map(ord, text))
+            yield from (edit._replace(at=i) for i, edit in enumerate(edits, at) if edit)
         return
     for parts in _splits(text):
         if len(parts) > 1 and "".join(map(normalize, parts)) == new:

@@ -41,6 +41,7 @@ class JsonEngine(Engine):
         self.pipeline = pipeline = Pipeline(self.library)
         self.drops_whitespace = pipeline.drops_whitespace
         self.has_pre_tokenizer = bool(pipeline.pre_tokenizers)
+        self.normalizes_graphemes = any(stage["type"] != "BertNormalizer" for stage in pipeline.normalizers)
         self._normalizer = pipeline.character_normalizer()
         self._added: dict[int, Any] = self.library.get_added_tokens_decoder()
         special = {token.content: i for i, token in self._added.items() if token.special}

@@ -22,7 +22,7 @@ from tokenprism.web.api.schemas import DetokenizeRequest, TokenizeRequest
 
 _ONLY_FOR_CHATS = ("tools", "chat_templates", "chat_template_kwargs", "continue_final_message")
 _PARSED_HERE = 200_000  # characters
-_STREAM_FROM = 3_000_000  # bytes of answer
+_STREAM_FROM = 500_000  # bytes of answer
 
 
 def json_response(chunks: Iterable[bytes]) -> Response:
@@ -46,10 +46,11 @@ def tokenize_answer(catalog: Catalog, asked: TokenizeRequest) -> Iterable[bytes]
     results = []
     for meaning in meanings:
         with naming(name := meaning.manifest.name):
-            tokenizer = Tokenizer(catalog.load(name), parse_special=asked.parse_special, caveat=meaning.caveat)
+            loaded = catalog.load_manifest(meaning.manifest)
+            tokenizer = Tokenizer(loaded, parse_special=asked.parse_special, caveat=meaning.caveat)
             if chat:
                 column = tokenizer.chat(chat, template=templates.get(name)).column
-                results.append(column_json(tokenizer.loaded.vocabulary, column, asked.detail))
+                results.append(column_json(loaded.vocabulary, column, asked.detail))
             else:
                 results.append(_text_result(tokenizer, asked.text or "", asked))
     return tokenize_json(size, results)

@@ -112,7 +112,7 @@ class _Asking:
     def _column(self, meaning: Meaning, question: Callable[[Tokenizer], Tokens]) -> Column:
         name, title = meaning.manifest.name, meaning.manifest.title
         try:
-            loaded = self.catalog.load(name, self.patience)
+            loaded = self.catalog.load_manifest(meaning.manifest, self.patience)
             return question(Tokenizer(loaded, parse_special=self.form.parse_special, caveat=meaning.caveat)).column
         except StillDownloadingError as error:
             return Column(name, title, progress=error.progress)
