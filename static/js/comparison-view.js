@@ -9,12 +9,14 @@ import { Viewport } from "./viewport.js";
 const NOT_SETTINGS = ["text", "original", "line_ends", "goto"];
 const RETRY_MS = 1500;
 const POLL_MS = 300;
+const LAG_MS = 400; // a timer, since a delayed CSS transition would have the columns painted anew at each keystroke
 
 export class ComparisonView extends EventTarget {
   viewport = new Viewport();
   #wanted = {}; // what the next request is for
   #asked = null; // what the one in flight is for
   #timer;
+  #lagTimer;
 
   constructor(form, source) {
     super();
@@ -57,7 +59,7 @@ export class ComparisonView extends EventTarget {
   // After the source or a setting has changed.
   refresh(wish = {}) {
     this.dispatchEvent(new CustomEvent("change", { detail: wish }));
-    this.element.ariaBusy = true; // the style sheet shows this only if it lasts
+    this.#lagTimer ??= setTimeout(() => (this.element.ariaBusy = true), LAG_MS);
     this.#ask({ ...wish, changed: true });
   }
 
@@ -128,7 +130,10 @@ export class ComparisonView extends EventTarget {
     const wish = this.#asked;
     this.#asked = null;
     if (status > 500) return this.#offline(wish);
-    if (!this.#wanted.changed) this.element.ariaBusy = null;
+    if (!this.#wanted.changed) {
+      clearTimeout(this.#lagTimer);
+      this.#lagTimer = this.element.ariaBusy = null;
+    }
     if (wish.broken) showError(this.alert, "The text has a lone surrogate, half of a UTF-16 pair, which has no UTF-8 bytes.");
     else if (status === 200) this.alert.replaceChildren();
     this.element.classList.toggle("stale", status !== 200 || wish.broken);
