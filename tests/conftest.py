@@ -1,8 +1,8 @@
 """Real vocabularies, a real server and a real browser, shared by the whole run."""
 
 import compileall
+import gc
 import os
-import shutil
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from playwright.sync_api import expect, sync_playwright
 
 import tokenprism
+from browsers import FIREFOX, launch
 from makers import FROM_HUB
 from mirror import Mirror
 from servers import Server
@@ -41,9 +42,17 @@ def pytest_sessionstart():
     compileall.compile_dir(Path(tokenprism.__file__).parent, quiet=1)
 
 
+@pytest.fixture(autouse=True)
+def spare_the_collector():
+    """Or each of its rounds would walk every vocabulary that an earlier test loaded."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def catalog():
-    catalog = Catalog(Settings(home=user_cache_path("tokenprism-tests")))
+    catalog = Catalog(Settings(home=user_cache_path("tokenprism-tests"), tokenizer_megabytes=3000))
     if folder := os.environ.get("TEST_VOCABULARIES"):
         for path in Path(folder).iterdir():
             catalog.adopt(path.read_bytes())
@@ -106,13 +115,9 @@ def mirror(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome", os.environ.get("TEST_CHROMIUM", ""))
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        unavailable("the browser tests need Chromium: put it on PATH, or its path in TEST_CHROMIUM")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+        yield launch(playwright)
 
 
 @pytest.fixture
@@ -121,7 +126,8 @@ def visit(browser, server):
     contexts, faults = [], []
 
     def open_page(path="/", *, on=server, options=None, **query):
-        defaults = {"viewport": {"width": 1400, "height": 900}, "permissions": ["clipboard-read", "clipboard-write"]}
+        permissions = [] if FIREFOX else ["clipboard-read", "clipboard-write"]
+        defaults = {"viewport": {"width": 1400, "height": 900}, "permissions": permissions}
         contexts.append(browser.new_context(**defaults | (options or {})))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))

@@ -185,10 +185,10 @@ def test_what_an_example_replaced_can_be_had_back_after_another_visit(visit):
 
 def test_a_text_too_long_for_storage_is_kept_too(visit):
     page = visit(tokenizers="llama3")
-    open_file(page, b"What is this\n" * 450_000)
-    expect_counts(page, 1_800_000)
+    open_file(page, (b"What is" + b" this" * 117 + b"\n") * 10_000)
+    expect_counts(page, 1_200_000)
     page.reload()
-    expect_counts(page, 1_800_000)
+    expect_counts(page, 1_200_000)
 
 
 def test_a_stopped_server_marks_the_counts_stale_and_the_page_recovers(visit, new_home):
@@ -235,23 +235,26 @@ PAGES += [
 ]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1400), ("dark", 1400), ("dark", 390)])
 @pytest.mark.parametrize("path", PAGES)
-def test_accessibility(visit, need, path, scheme, width):
-    options = {"color_scheme": scheme, "viewport": {"width": width, "height": 900}, "bypass_csp": True}
+def test_accessibility(visit, need, path):
     names = ["cl100k_base", "mistral-v1", need("bert-base-uncased").manifest.name, need("t5").manifest.name]
     query = (
         {"text": HARD, "tokenizers": names, "differences": "on", "limit": 30, "bos_eos": "on"} if path == "/" else {}
     )
-    page = visit(path, options=options, **query)
+    page = visit(path, options={"bypass_csp": True}, **query)
     if path in ("/", "/chat", "/decode"):
         page.locator("[data-id]").nth(2).click()
         expect(page.locator("#inspector .facts")).to_be_visible()
     if path.startswith("/diff"):
         expect(page.locator("[data-verdict]")).to_be_visible()
-    found = Axe().run(page).response["violations"]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.evaluate(Axe().axe_script)
+    for scheme, width in (("light", 1400), ("dark", 1400), ("dark", 390)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 900})
+        found = page.evaluate("async () => (await axe.run({resultTypes: ['violations']})).violations")
+        serious = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
+        assert not serious, (scheme, width)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def test_the_api_docs_ask_no_other_host(visit, server):

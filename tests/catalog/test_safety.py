@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -191,8 +192,12 @@ def test_a_runaway_template_is_stopped(strict, template, cause):
 
 
 def sandboxes(server):
-    children = psutil.Process(server.process.pid).children()
-    return {child for child in children if child.status() != "zombie" and "spawn_main" in " ".join(child.cmdline())}
+    found = set()
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.NoSuchProcess):  # it has ended since it was listed
+            if "spawn_main" in " ".join(child.cmdline()):
+                found.add(child)
+    return found
 
 
 def test_the_sandbox_stays_warm_and_is_replaced_when_killed(strict):

@@ -28,9 +28,11 @@ def elsewhere(catalog: Catalog, own: Loaded, data: bytes, *, loads: bool) -> Ite
         try:
             if is_wanted and (source := catalog.resolve(entry.name).source) not in seen:
                 seen.add(source)
-                yield _in(catalog.load(entry.name), data)
+                yield _in(catalog.borrow(entry.name), data)
         except TokenprismError as error:
             yield Elsewhere(entry.title, error=str(error))
+    if loads:
+        catalog.jobs.close()  # which gives back the memory of all those that were borrowed
 
 
 def _in(tokenizer: Loaded, data: bytes) -> Elsewhere:

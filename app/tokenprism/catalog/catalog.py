@@ -135,6 +135,11 @@ class Catalog:
                 loaded.keep_in(self._loaded, manifest.name)
         return loaded
 
+    def borrow(self, name: str) -> Loaded:
+        """For a single use. One that isn't loaded runs in a job's process, so it stalls no one and unloads no other."""
+        manifest = self.resolve(name)
+        return self._kept(manifest) or Sandboxed(manifest, self.files_of(manifest), self.jobs)
+
     def _kept(self, manifest: Manifest) -> Loaded | None:
         loaded = self._loaded.get(manifest.name)
         # Another process may have replaced a stored one.
