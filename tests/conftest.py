@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from playwright.sync_api import expect, sync_playwright
 
 import tokenprism
-from browsers import FIREFOX, launch
+from browsers import FIREFOX, launch, not_in_firefox
 from makers import FROM_HUB
 from mirror import Mirror
 from servers import Server
@@ -126,6 +126,8 @@ def visit(browser, server):
     contexts, faults = [], []
 
     def open_page(path="/", *, on=server, options=None, **query):
+        if "java_script_enabled" in (options or {}):
+            not_in_firefox("Playwright can't turn JavaScript off there")
         permissions = [] if FIREFOX else ["clipboard-read", "clipboard-write"]
         defaults = {"viewport": {"width": 1400, "height": 900}, "permissions": permissions}
         contexts.append(browser.new_context(**defaults | (options or {})))

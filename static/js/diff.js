@@ -44,7 +44,7 @@ async function store(side, doing, add) {
 
 form.addEventListener("submit", (event) => (event.preventDefault(), compare()));
 on("change", "#pair select", compare);
-on("click", "#swap", () => (([a.value, b.value] = [b.value, a.value]), compare()));
+onPress("#swap", () => (([a.value, b.value] = [b.value, a.value]), compare()));
 onPress("#second-reading", () => store(b, "transformers is reading the files…", () => request(`tokenizers/${a.value}/transformers`, { method: "POST" })));
 on("change", "[data-side]", (input) => {
   const files = [...input.files];

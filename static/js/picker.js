@@ -1,6 +1,6 @@
 // The tokenizer picker. The server says what a name means, so Enter never picks one that only looks like it.
 
-import { $, $$, on, request, toast } from "./page.js";
+import { $, $$, on, onPress, request, toast } from "./page.js";
 
 export function attachPicker(view) {
   let names = null; // chosen, but not yet drawn
@@ -18,8 +18,8 @@ export function attachPicker(view) {
     refocus = false;
   });
 
-  on("click", "#chips [name=add]", (button) => choose([...current(), button.value]));
-  on("click", "#chips [name=remove]", (button) => choose(current().filter((name) => name !== button.value)));
+  onPress("#chips [name=add]", (button) => choose([...current(), button.value]));
+  onPress("#chips [name=remove]", (button) => choose(current().filter((name) => name !== button.value)));
   on("click", ".picker:not([open]) > summary", ({ parentElement: picker }, event) => {
     event.preventDefault(); // opened here, so that the search field has the very next key
     picker.open = true;

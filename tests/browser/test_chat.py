@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from browsers import not_in_firefox
 from chats import HI, reply, user
 from pages import copied, expect_counts, open_file
 
@@ -34,6 +35,7 @@ def test_trained_tokens_and_what_a_limit_does_to_them(visit):
 
 
 def test_a_double_click_removes_one_message_and_that_can_be_undone(visit):
+    not_in_firefox("Playwright's double click is two single ones there")
     page = open_chat(visit)
     page.get_by_label("Remove message").first.dblclick()
     expect(page.locator("#messages li")).to_have_count(3)

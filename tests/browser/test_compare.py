@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from makers import maker
-from pages import BOX, expect_counts, expect_in_view, in_view, open_file, token
+from pages import BOX, expect_counts, expect_in_view, in_view, open_file, saved, token
 from servers import Server
 
 LINES = 30_000
@@ -171,7 +171,6 @@ def test_a_limit_shows_every_cut_and_exports_the_parts(visit):
     page = visit(text="one two\n\nthree four\n\nfive", tokenizers="llama3", limit=3)
     page.get_by_label("Every cut").check()
     expect(page.locator("#rows .limit")).to_have_text(["part 2", "part 3"])
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the parts").click()
-    parts = map(json.loads, download.value.path().read_bytes().splitlines())
+    file = saved(page, page.get_by_role("button", name="Download the parts").click)
+    parts = map(json.loads, file.splitlines())
     assert [part["text"] for part in parts] == ["one two\n\n", "three four\n\n", "five"]

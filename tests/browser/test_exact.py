@@ -11,6 +11,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from browsers import not_in_firefox
 from makers import maker
 from pages import BOX, copied, downloaded, expect_counts, expect_ids, from_export_menu, open_file, paste
 
@@ -42,6 +43,8 @@ def drop(page, data):
 def test_text_arrives_exactly_and_stays_so_after_edits_and_a_reload(visit, llama3, way, text):
     page = visit(tokenizers="llama3", text=text if way == "link" else "")
     if way == "paste":
+        if "\0" in text:
+            not_in_firefox("its clipboard drops NUL")
         paste(page, text)
     elif way != "link":
         (open_file if way == "open" else drop)(page, text.encode("utf-16" if way == "drop" else "utf-8-sig"))
@@ -65,6 +68,7 @@ def test_mixed_line_ends_survive_deleting_and_undoing(page, llama3):
 
 
 def test_dragged_lines_keep_their_ends_and_undo_restores_them(visit, llama3):
+    not_in_firefox("Playwright can't drag there")
     text = "aaa\r\nbbb\nccc\rddd\n" + "e" * 30
     page = visit(tokenizers="llama3", text=text)
     box = page.locator(BOX).bounding_box()
@@ -180,6 +184,7 @@ def test_a_long_html_export_unpacks_its_last_rows_on_the_way_down(visit, llama3,
 
 
 def test_printing_shows_the_tokens_and_no_controls(visit):
+    not_in_firefox("Playwright can't ask for print styles there")
     page = visit(text="a line\n" * 60, tokenizers="llama3")
     page.emulate_media(media="print")
     expect(page.locator("button:visible, textarea:visible, input:visible")).to_have_count(0)

@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from browsers import not_in_firefox
 from pages import BOX, downloaded, expect_counts, expect_ids
 
 CHAT = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
@@ -63,6 +64,7 @@ def test_it_asks_which_field_and_exports_with_a_price(visit):
 
 
 def test_a_folder_is_read_as_git_sees_it(visit, tmp_path):
+    not_in_firefox("Playwright can't choose a folder there")
     for name, text in {".gitignore": "out/\n", "src/a.py": "x = 1\r\n", "out/b.py": "y", "c.bin": "\0"}.items():
         (path := tmp_path / "project" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())

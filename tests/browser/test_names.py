@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from browsers import not_in_firefox
 from pages import expect_ids
 
 FOLDERS = Path(__file__).parents[1] / "folders"
@@ -69,6 +70,7 @@ def test_a_tokenizer_that_loses_text_never_wins(visit, need):
 
 
 def test_a_folder_is_brought_in_one_field(visit):
+    not_in_firefox("Playwright can't choose a folder there")
     page = visit("/workshop", text="M K TA Y")
     page.get_by_label("Choose a folder").set_input_files(FOLDERS / "vocab-txt")
     expect(page.locator("#chosen")).to_contain_text("vocab.txt")

@@ -6,6 +6,7 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
+from browsers import not_in_firefox
 from pages import BOX, copied, downloaded, expect_counts, expect_ids, open_file, token, until
 from servers import Server
 
@@ -31,7 +32,7 @@ def press(page, name):
 
 def reload_while_down(page, server):
     server.stop()
-    with pytest.raises(Exception, match="ERR_CONNECTION_REFUSED"):
+    with pytest.raises(Exception, match="CONNECTION_REFUSED"):
         page.reload()
     server.start()
     page.reload()
@@ -156,3 +157,15 @@ def test_two_names_of_one_tokenizer_are_one_column(visit):
     expect_counts(page, 1)
     expect(page.locator(".chip")).to_have_count(1)
     expect(token(page, 13347)).to_be_visible()
+
+
+def test_a_double_click_on_a_chip_removes_one_tokenizer(visit):
+    not_in_firefox("Playwright's double click is two single ones there")
+    page = visit(text="a", tokenizers=["llama3", "llama4", "tekken"])
+    page.get_by_label("Remove Llama 3").hover()
+    for click_count in (1, 2):  # the next chip has moved under the pointer by the second
+        page.mouse.down(click_count=click_count)
+        page.mouse.up(click_count=click_count)
+        expect(page.locator(".chip")).to_have_count(2)
+    page.fill(BOX, "a b")
+    expect_counts(page, 2, 2)

@@ -5,6 +5,7 @@ import os
 
 from playwright.sync_api import expect
 
+from browsers import not_in_firefox
 from pages import BOX, copied, downloaded, drawn_ids, expect_counts, from_export_menu
 
 
@@ -109,6 +110,7 @@ def test_a_double_click_makes_one_copy_which_can_be_checked_from_its_row(visit):
 
 
 def test_a_file_that_changed_must_be_chosen_again(visit, tmp_path):
+    not_in_firefox("it sends the file as it now is")
     page, path = visit("/workshop"), tmp_path / "mine.tiktoken"
     path.write_text("YQ== 0\n")
     page.locator("#bring [name=file]").set_input_files(path)

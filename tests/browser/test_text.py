@@ -165,7 +165,7 @@ def test_nothing_clears_the_text(visit):
     expect_counts(page, 4, 3)
     page.reload()
     expect_counts(page, 4, 3)
-    for leave in (page.go_back, lambda: page.get_by_role("link", name="Text", exact=True).click()):
+    for leave in (lambda: page.go_back(), lambda: page.get_by_role("link", name="Text", exact=True).click()):
         page.get_by_role("link", name="Decode", exact=True).click()
         leave()
         expect(page.locator(BOX)).to_have_value("What ")

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from browsers import FIREFOX, FIREFOX_DOWNLOADS
+
 BOX = "textarea[name=text]"
 
 
@@ -63,9 +65,22 @@ def from_export_menu(page, label):
 
 
 def downloaded(page, label):
-    with page.expect_download() as download:
-        from_export_menu(page, label)
-    return download.value.path().read_bytes()
+    return saved(page, lambda: from_export_menu(page, label))
+
+
+def saved(page, act):
+    if not FIREFOX:
+        with page.expect_download() as download:
+            act()
+        return download.value.path().read_bytes()
+    act()
+    for _ in range(1000):  # Playwright isn't told of Firefox's downloads
+        page.wait_for_timeout(20)
+        files = list(FIREFOX_DOWNLOADS.glob("*"))
+        if len(files) == 1 and files[0].suffix != ".part" and (data := files[0].read_bytes()):
+            files[0].unlink()
+            return data
+    raise AssertionError("nothing was saved")
 
 
 def in_view(page, selector):

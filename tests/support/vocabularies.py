@@ -1,4 +1,4 @@
-"""Small tokenizer files, made for the tests."""
+"""Small tokenizer files, made for the tests, and how a test brings one to the server."""
 
 import base64
 import io
@@ -62,3 +62,13 @@ def bring(server, data, path="/tokenizers", files=None, **fields):
 def made(response):
     assert response.status_code == 201, response.text
     return response.json()["name"]
+
+
+def file_of(catalog, need, name):
+    return catalog.files.read(need(name).manifest.source)
+
+
+def problems(server, data, **fields):
+    response = bring(server, data, "/tokenizers/check", **fields)
+    assert response.status_code == 200, response.text
+    return {problem["kind"]: problem for problem in response.json()["problems"]}

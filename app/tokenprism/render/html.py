@@ -76,12 +76,13 @@ def _glyphs(found: list[Glyph]) -> str:
 
 def _token(token: TokenSegment, extras: Extras) -> str:
     inner, classes, mark = _inside(token), _classes(token), ""
+    if not token.parts:
+        inner = _with_joiners(token, inner)
     # A token that is drawn as a box has no direction of its own, so a mark on each side gives it one.
     if token.direction and (extras.ids or token.parts or _is_long(token)):
         mark = _DIRECTION_MARK.get(token.direction, "")
         if token.direction is Direction.RIGHT_TO_LEFT:
             classes += " rtl"
-            inner = _with_joiners(token, inner) if extras.ids else inner
     shown_id = "" if token.id is None else token.id
     if extras.ids:
         inner = f"<bdi>{inner}</bdi><small>{shown_id}</small>"
@@ -150,7 +151,7 @@ def _dropped(dropped: Dropped) -> str:
 
 
 def _with_joiners(token: TokenSegment, html: str) -> str:
-    """A token in a box of its own keeps the letter forms that its neighbours give it."""
+    """So that it keeps the letter forms that its neighbours give it. No browser joins boxes, nor Firefox at a <wbr>."""
     return ("&zwj;" if token.joins_previous else "") + html + ("&zwj;" if token.joins_next else "")
 
 
