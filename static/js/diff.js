@@ -3,7 +3,7 @@
 import { withoutWeights } from "./gguf.js";
 import { Job } from "./job.js";
 import { keepTexts } from "./kept-texts.js";
-import { $, on, onPress, request, showError } from "./page.js";
+import { $, on, onPress, rememberAddress, request, showError } from "./page.js";
 
 const [form, result, secondReading] = [$("#pair"), $("#result"), $("#second-reading")];
 const { a, b } = form.elements;
@@ -44,6 +44,7 @@ async function store(side, doing, add) {
 
 form.addEventListener("submit", (event) => (event.preventDefault(), compare()));
 on("change", "#pair select", compare);
+on("input", "#pair textarea", () => $("#on-own-text")?.remove()); // it was said of another text
 onPress("#swap", () => (([a.value, b.value] = [b.value, a.value]), compare()));
 onPress("#second-reading", () => store(b, "transformers is reading the files…", () => request(`tokenizers/${a.value}/transformers`, { method: "POST" })));
 on("change", "[data-side]", (input) => {
@@ -55,4 +56,5 @@ on("change", "[data-side]", (input) => {
     return request("tokenizers", { method: "POST", body });
   });
 });
+rememberAddress();
 compare();

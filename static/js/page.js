@@ -57,6 +57,14 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+// For a page whose settings are in its address. Its link in the header then leads back to them.
+export function rememberAddress() {
+  addEventListener("pagehide", () => sessionStorage.setItem(`address ${location.pathname}`, location.search));
+}
+on("click", ".top nav a", (link) => {
+  if (link.pathname !== location.pathname) link.search = sessionStorage.getItem(`address ${link.pathname}`) ?? "";
+});
+
 document.documentElement.classList.add("live");
 
 document.addEventListener("click", ({ target }) => {

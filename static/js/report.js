@@ -3,13 +3,14 @@
 import { Chips } from "./chips.js";
 import { chosenFiles, droppedFiles, withoutIgnored } from "./folders.js";
 import { Job } from "./job.js";
-import { $, address, counted, on, onPress, request, save, showError, toast } from "./page.js";
+import { $, address, counted, on, onPress, rememberAddress, request, save, showError, toast } from "./page.js";
 
 const [form, result] = [$("#view"), $("#result")];
 const job = new Job($(".job"));
 const chips = new Chips(count);
 const viewpoint = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => /^(price:|baseline)/.test(name)));
 let files = []; // none stands for the sample
+rememberAddress();
 
 function settings(sent = files) {
   const body = new FormData(form);

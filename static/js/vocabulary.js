@@ -1,6 +1,9 @@
 // The Vocabulary page: its search is kept in the address, and what it finds can be copied.
 
-import { $, copy, counted, on, onPress, request, showError, toast } from "./page.js";
+import { $, copy, counted, on, onPress, rememberAddress, request, showError, toast } from "./page.js";
+
+rememberAddress();
+on("input", "#search", (form) => history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`));
 
 function afterSearch() {
   const link = $("#found [data-link]")?.dataset.link;

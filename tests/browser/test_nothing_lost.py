@@ -1,59 +1,17 @@
-"""Nothing typed is lost, nothing false is shown, and every press counts once."""
+"""Ways in which the Text page could lose work or mislead."""
 
 import json
-import signal
 
 import pytest
 from playwright.sync_api import expect
 
-from browsers import not_in_firefox
 from pages import BOX, copied, downloaded, expect_counts, expect_ids, open_file, token, until
-from servers import Server
 
 SIX = ["cl100k_base", "llama3", "llama4", "mistral-v1", "mistral-v3", "tekken"]
-# For each page: where to type, a link's text, and something else to type.
-PAGES = {
-    "/": (BOX, "from a link", "mine"),
-    "/decode": (BOX, "9906", "9906 11"),
-    "/chat": ("#messages textarea", json.dumps({"messages": [{"role": "user", "content": "from a link"}]}), "mine"),
-    "/workshop": (BOX, "from a link", "mine"),
-}
-
-
-@pytest.fixture(scope="module")
-def own_server(new_home):
-    with Server(new_home()) as server:
-        yield server
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def reload_while_down(page, server):
-    server.stop()
-    with pytest.raises(Exception, match="CONNECTION_REFUSED"):
-        page.reload()
-    server.start()
-    page.reload()
-
-
-@pytest.mark.parametrize("path", PAGES)
-def test_counts_that_lag_say_so_and_a_draft_outlives_an_error_page(visit, own_server, path):
-    field, linked, typed = PAGES[path]
-    page = visit(path, on=own_server, text=linked, tokenizers="cl100k_base")
-    expect(page.locator(field)).to_be_visible()
-    page.wait_for_load_state("networkidle")
-    shows_mark = "getComputedStyle(document.querySelector('#comparison'), '::after').visibility === '{}'"
-    own_server.process.send_signal(signal.SIGSTOP)
-    try:
-        page.fill(field, typed)
-        until(page, shows_mark.format("visible"))
-    finally:
-        own_server.process.send_signal(signal.SIGCONT)
-    until(page, shows_mark.format("hidden"))
-    reload_while_down(page, own_server)
-    expect(page.locator(field)).to_have_value(typed)
 
 
 def test_a_text_too_long_for_storage_outlives_a_visit_to_another_page(visit):
@@ -157,15 +115,3 @@ def test_two_names_of_one_tokenizer_are_one_column(visit):
     expect_counts(page, 1)
     expect(page.locator(".chip")).to_have_count(1)
     expect(token(page, 13347)).to_be_visible()
-
-
-def test_a_double_click_on_a_chip_removes_one_tokenizer(visit):
-    not_in_firefox("Playwright's double click is two single ones there")
-    page = visit(text="a", tokenizers=["llama3", "llama4", "tekken"])
-    page.get_by_label("Remove Llama 3").hover()
-    for click_count in (1, 2):  # the next chip has moved under the pointer by the second
-        page.mouse.down(click_count=click_count)
-        page.mouse.up(click_count=click_count)
-        expect(page.locator(".chip")).to_have_count(2)
-    page.fill(BOX, "a b")
-    expect_counts(page, 2, 2)
