@@ -18,6 +18,7 @@ from harness import (
     label,
     medians,
     ms,
+    ratio,
     rounds_for,
     row,
     serving,
@@ -41,17 +42,8 @@ def peer():
         return
     if not (model := HOME / "llama3.gguf").exists():
         llama3_gguf.main(str(model))
-    table(
-        "Llama 3 beside llama.cpp (ms)",
-        "text",
-        "size",
-        "llama.cpp, pieces",
-        "tokens",
-        "speed",
-        "llama.cpp, IDs",
-        "IDs",
-        "speed",
-    )
+    heads = "llama.cpp, pieces", "tokens", "speed", "llama.cpp, IDs", "IDs", "speed"
+    table("Llama 3 beside llama.cpp (ms)", "text", "size", *heads)
     argv = [program, "-m", str(model), "--host", "127.0.0.1", "--no-warmup", "--offline"]
     with serving(argv, "/health") as theirs, tokenprism() as ours:
         llama, client = Client(theirs.port), Client(ours.port)
@@ -67,21 +59,14 @@ def peer():
                         ),
                         ask(client, "llama3", detail),
                     )
-                    cells += [ms(peer_ms), ms(our_ms), f"{peer_ms / our_ms:.1f}x"]
+                    cells += [ms(peer_ms), ms(our_ms), ratio(peer_ms, our_ms)]
                 row(kind, label(size), *cells)
 
 
 def libraries():
     catalog = Catalog(Settings(home=HOME))
-    table(
-        "Full tokens over HTTP, beside the library's own encode with offsets (ms)",
-        "tokenizer",
-        "text",
-        "size",
-        "library",
-        "Tokenprism",
-        "speed",
-    )
+    title = "Full tokens over HTTP, beside the library's own encode with offsets (ms)"
+    table(title, "tokenizer", "text", "size", "library", "Tokenprism", "speed")
     with tokenprism() as ours:
         for name in ENGINES[2:]:
             data = catalog.files.read((manifest := catalog.manifests[name]).source)
@@ -97,7 +82,7 @@ def libraries():
                 theirs, own = medians(
                     3, partial(sample, kind, size), partial(clock, encode), ask(Client(ours.port), name)
                 )
-                row(name, kind, label(size), ms(theirs), ms(own), f"{theirs / own:.1f}x")
+                row(name, kind, label(size), ms(theirs), ms(own), ratio(theirs, own))
 
 
 def scaling():
@@ -113,4 +98,4 @@ def scaling():
                 with watching_memory(ours) as readings:  # apart, because watching takes a share of the cores
                     work(sample(kind, sizes[-1]))
                 times.append(work(sample(kind, sizes[-1])))
-            row(name, kind, *map(ms, times), f"{times[-1] / times[-2]:.1f}x", f"{max(readings):,.0f}")
+            row(name, kind, *map(ms, times), ratio(times[-1], times[-2]), f"{max(readings):,.0f}")

@@ -9,10 +9,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-from harness import COMMAND, HOME, row, table, watching_memory
+from harness import COMMAND, HOME, ratio, row, table, watching_memory
 from samples import sample
 from tokenprism.catalog.catalog import Catalog
 from tokenprism.settings import Settings
@@ -46,14 +47,28 @@ print(len(semchunk.chunkerify(tiktoken.get_encoding('o200k_base'), 512)(open(sys
 """
 
 
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # the most that it and its workers held
+    printed: bytes
+
+
 def timed(argv, environment, status=0):
-    """Seconds, the most memory in MB that it and its workers held, and what it printed."""
     pipes, start = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}, time.perf_counter()
     with psutil.Popen(list(map(str, argv)), env=environment, **pipes) as process, watching_memory(process) as readings:
         printed = process.stdout.read()
         assert process.wait() == status, argv
         seconds = time.perf_counter() - start
-    return seconds, max(readings), printed
+    return Run(seconds, max(readings), printed)
+
+
+def contest_table(title):
+    table(title, "job", "peer", "our s", "their s", "ratio", "our MB", "their MB")
+
+
+def contest_row(job, peer, us, them):
+    times = f"{us.seconds:.2f}", f"{them.seconds:.2f}", ratio(them.seconds, us.seconds)
+    row(job, peer, *times, f"{us.megabytes:,.0f}", f"{them.megabytes:,.0f}")
 
 
 def write_corpus(folder, megabytes):
@@ -86,15 +101,12 @@ def commands():
 
         def contest(job, peer, ours, theirs, rounds=1, same_total=True):
             runs = [[timed(argv, environment) for argv in (ours, theirs)] for _ in range(rounds)]
+            us, them = (statistics.median_low(side) for side in zip(*runs, strict=True))
             if same_total:
-                assert sum(int(line.rpartition(b",")[2]) for line in runs[0][0][2].splitlines()[1:]) == int(
-                    runs[0][1][2]
-                )
-            us, them = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
-            memory = (f"{runs[0][side][1]:,.0f}" for side in (0, 1))
-            row(job, peer, f"{us:.2f}", f"{them:.2f}", f"{them / us:.1f}x", *memory)
+                assert sum(int(line.rpartition(b",")[2]) for line in us.printed.splitlines()[1:]) == int(them.printed)
+            contest_row(job, peer, us, them)
 
-        table("The command", "job", "peer", "our s", "their s", "ratio", "our MB", "their MB")
+        contest_table("The command")
         small, small_file = write_corpus(folder, 10)
         (middle, middle_file), (large, _) = write_corpus(folder, 200), write_corpus(folder, 500)
         python, size = [sys.executable, "-c"], lambda megabytes: f"{megabytes * SCALE:g} MB"

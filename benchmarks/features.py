@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shutil
 import subprocess
 import time
 from functools import partial
@@ -18,7 +17,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
 from harness import COMMAND, HOME, KB, MB, Client, clock, medians, megabytes, ms, row, table, tokenprism
-from keystroke import QUIET
+from keystroke import launch
 from samples import sample
 from tokenprism.catalog.catalog import Catalog
 from tokenprism.core.encoding import tokenize
@@ -38,7 +37,7 @@ def starting():
     with tokenprism(ready="/") as ours:
         took = time.perf_counter() - began
         with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
+            page = launch(playwright).new_page()
             responses = []
             page.on("response", lambda response: responses.append(response))
             page.goto(f"http://127.0.0.1:{ours.port}/", wait_until="networkidle")
@@ -82,9 +81,8 @@ def chat(client):
         def as_text(messages, name=name):
             asked = json.dumps({"messages": messages, "tokenizers": [name], "detail": "count"}).encode()
             prompt = json.loads(client.call("/tokenize", asked))["results"][0]["text"]
-            return client.time(
-                "/tokenize", {"text": prompt.replace(" the ", " thy "), "tokenizers": [name]}
-            )  # not cached
+            uncached = prompt.replace(" the ", " thy ")
+            return client.time("/tokenize", {"text": uncached, "tokenizers": [name]})
 
         def as_chat(messages, name=name):
             return client.time("/tokenize", {"messages": messages, "tokenizers": [name]})

@@ -119,11 +119,15 @@ def rounds_for(size):
 
 
 def label(size):
-    return f"{size // MB} MB" if size >= MB else f"{size // KB} KB"
+    return f"{size / MB:.0f} MB" if size >= MB else f"{size // KB} KB"
 
 
 def ms(value):
     return f"{value:,.0f}" if value >= 20 else f"{value:.1f}" if value >= 2 else f"{value:.2f}"
+
+
+def ratio(value, yardstick):
+    return f"{value / yardstick:.1f}x"
 
 
 def table(title, *heads):

@@ -1,7 +1,6 @@
 """Keystroke to paint beside a bare text box, and the other things that one does on the page."""
 
 import re
-import shutil
 import statistics
 import time
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import sync_playwright
 
-from harness import ENGINES, HOME, KB, MB, label, ms, row, table, tokenprism
-from keystroke import PASTE, QUIET, measure
+from harness import ENGINES, HOME, KB, MB, label, ms, ratio, row, table, tokenprism
+from keystroke import PASTE, launch, measure
 from samples import sample
 
 BOX, COUNT = "textarea[name=text]", "[data-count]"
@@ -51,32 +50,19 @@ def key_ms(browser, url, text):
 
 def page():
     with tokenprism() as ours, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = launch(playwright)
         home = f"http://127.0.0.1:{ours.port}/"
         table("Keystroke to paint (ms)", "text", "size", "floor", "cl100k_base", "/ floor", "three columns", "/ one")
         cases = [("English", size) for size in (KB, 10 * KB, 100 * KB, MB, 10 * MB - KB)]
         for kind, size in cases + [(kind, size) for kind in ("code", "non-Latin") for size in (KB, 100 * KB, MB)]:
             text = sample(kind, size)
             floor, one, three = (key_ms(browser, url, text) for url in (FLOOR, f"{home}?tokenizers=cl100k_base", home))
-            row(
-                kind,
-                label(size + KB * (size > MB)),
-                ms(floor),
-                ms(one),
-                f"{one / floor:.1f}x",
-                ms(three),
-                f"{three / one:.1f}x",
-            )
+            row(kind, label(size), ms(floor), ms(one), ratio(one, floor), ms(three), ratio(three, one))
 
         table("Keystroke to paint on each engine, English (ms)", "tokenizer", "1 KB", "100 KB", "1 MB")
         for name in ENGINES:
-            row(
-                name,
-                *(
-                    ms(key_ms(browser, f"{home}?tokenizers={name}", sample("English", size)))
-                    for size in (KB, 100 * KB, MB)
-                ),
-            )
+            texts = (sample("English", size) for size in (KB, 100 * KB, MB))
+            row(name, *(ms(key_ms(browser, f"{home}?tokenizers={name}", text)) for text in texts))
 
         table("At 1 MB of English, in the three default columns", "action", "ms", "/ a keystroke")
         text = sample("English", MB)
@@ -91,7 +77,7 @@ def page():
             for _ in range(9):
                 tab.wait_for_timeout(300)
                 times.append(tab.evaluate(TIME_TO_PAINT, [act, "#inspector" if "inspector" in act else "#rows"]))
-            row(act, ms(took := statistics.median(times)), f"{took / key:.1f}x")
+            row(act, ms(took := statistics.median(times)), ratio(took, key))
             tab.close()
         _export(ours, browser)
 

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import statistics
 import sys
 import tempfile
@@ -12,8 +11,9 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import sync_playwright
 
-from commands import SCALE, file_of, tiktoken_environment, timed
+from commands import SCALE, contest_row, contest_table, file_of, tiktoken_environment, timed
 from harness import COMMAND, KB, MB, Client, clock, medians, ms, row, table, tokenprism
+from keystroke import launch
 from samples import KINDS, sample
 from tokenprism import load
 from tokenprism.formats.ranks.as_json import as_tokenizer_json
@@ -65,23 +65,12 @@ def write_texts(path, size):
 
 
 def reports():
-    table("Reports", "job", "peer", "our s", "their s", "ratio", "our MB", "their MB")
+    contest_table("Reports")
     with tempfile.TemporaryDirectory() as scratch:
         folder, environment = Path(scratch), tiktoken_environment(Path(scratch))
 
         def ours(name, path):
             return timed([*COMMAND, "report", "--json", "--limit", 10**6, "-t", name, path], environment)
-
-        def contest(job, peer, us, them):
-            row(
-                job,
-                peer,
-                f"{us[0]:.2f}",
-                f"{them[0]:.2f}",
-                f"{them[0] / us[0]:.1f}x",
-                f"{us[1]:,.0f}",
-                f"{them[1]:,.0f}",
-            )
 
         chats = write_chats(folder / "chats.jsonl", count := int(30_000 * SCALE))
         texts, tenth = (
@@ -95,11 +84,15 @@ def reports():
         ]:
             us, them = ours(name, path), timed([sys.executable, "-c", script, path], environment)
             # Not exactly equal for SmolLM2, whose digits transformers splits wrongly.
-            assert abs(json.loads(us[2])["results"][0]["tokens"] / int(them[2]) - 1) <= 0.01 * (name == "smollm2")
-            contest(job, peer, us, them)
-        contest(f"{50 * SCALE:g} MB of JSON Lines", "ours, on ten times as much", ours("o200k_base", tenth), us)
+            assert abs(json.loads(us.printed)["results"][0]["tokens"] / int(them.printed) - 1) <= 0.01 * (
+                name == "smollm2"
+            )
+            contest_row(job, peer, us, them)
+        contest_row(f"{50 * SCALE:g} MB of JSON Lines", "ours, on ten times as much", ours("o200k_base", tenth), us)
         few = write_chats(folder / "few.jsonl", count // 10)
-        contest(f"{count // 10:,} chats", "ours, on ten times as many", ours("smollm2", few), ours("smollm2", chats))
+        contest_row(
+            f"{count // 10:,} chats", "ours, on ten times as many", ours("smollm2", few), ours("smollm2", chats)
+        )
         _on_the_server(folder, few)
 
 
@@ -112,7 +105,7 @@ def _on_the_server(folder, chats):
     table("Reports on the server", "job", "ms")
     with tokenprism() as server, sync_playwright() as playwright:
         home = f"http://127.0.0.1:{server.port}"
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab = launch(playwright).new_page()
         times = []
         for _ in range(6):
             tab.goto(f"{home}/files?tokenizers={','.join(EIGHT)}")

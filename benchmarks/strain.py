@@ -7,7 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import KB, MB, Client, ms, row, table, tokenprism, watching_memory
+from harness import KB, MB, Client, ms, ratio, row, table, tokenprism, watching_memory
 from samples import sample
 
 
@@ -76,6 +76,12 @@ def _every_tokenizer(port, _):
     return lambda: Client(port).status("/vocabulary/llama3/3923/elsewhere")
 
 
+def _first_uses(port, size):
+    """Smaller sizes load nothing, or the last would find them loaded."""
+    names = ["o200k_base", "llama4", "tekken", "gpt2", "xlm-roberta"] if size > MB else ["llama3"]
+    return lambda: max(Client(port).status(f"/tokenize?text=a&tokenizers={name}") for name in names)
+
+
 NORMALIZING = ("t5", "bert-base-uncased")
 _COMPARE = "/live/text/comparison?tokenizers=llama3,cl100k_base,mistral-v1&differences=on&below=30"
 # Each is run at a tenth of its size and then at its size, in a server of its own.
@@ -100,7 +106,8 @@ STRAINS = {
     ),
     "mistral-v1, 10,000 messages": _chat("mistral-v1"),
     "harmony, 10,000 messages": _chat("o200k_harmony"),
-    "every tokenizer": _every_tokenizer,
+    "a token in every tokenizer": _every_tokenizer,
+    "five large tokenizers' first use": _first_uses,
     "a report on twice as much": _report,
     "a diff": _post("/diff/tokenizers", lambda _: {"a": "llama3", "b": "cl100k_base"}),
 }
@@ -123,19 +130,12 @@ def strain(only=""):
         with tokenprism(ready=f"/tokenize?text=a&tokenizers={names},llama3,cl100k_base") as server:
             prepare(server.port, MB // 2)()  # to warm up
             tenth, whole = prepare(server.port, MB), prepare(server.port, 10 * MB)
-            seconds = [_beside_short_ones(tenth, server, short)[1]]
+            _, took_a_tenth, _ = _beside_short_ones(tenth, server, short)
             with watching_memory(server) as readings:
                 status, took, times = _beside_short_ones(whole, server, short)
         worst_in_100 = statistics.quantiles(times * 2, n=100, method="inclusive")[98]
-        row(
-            what,
-            status,
-            f"{took:.2f}",
-            f"{took / seconds[0]:.1f}x",
-            f"{max(readings):,.0f}",
-            ms(worst_in_100),
-            ms(max(times)),
-        )
+        growth = ratio(took, took_a_tenth)
+        row(what, status, f"{took:.2f}", growth, f"{max(readings):,.0f}", ms(worst_in_100), ms(max(times)))
 
 
 def _beside_short_ones(work, server, short):
