@@ -32,7 +32,7 @@ PIECES = [
 
 def _data_set(name):
     return lambda text: [
-        list(part.shard.rows()) for part in Dataset([of_bytes(text.encode(), name)], Choices()).parts()
+        list(sized.shard.rows()) for sized in Dataset([of_bytes(text.encode(), name)], Choices()).shards()
     ]
 
 

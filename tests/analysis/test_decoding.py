@@ -58,7 +58,7 @@ def test_decoding_is_the_librarys(catalog, need, name, text):
 def test_the_verdict_is_what_decoding_really_gives(catalog, need, name, text):
     engine = need(name).engine
     tokens = tokenize(engine, text, True)
-    found = roundtrip.findings(engine.vocabulary, text.encode(), tokens, engine.decode)
+    found = roundtrip.effects(engine.vocabulary, text.encode(), tokens, engine.decode)
     exact = makers_decoder(catalog, name)(maker(catalog, name)(text, True)) == text
     assert all(finding.undone for finding in found) == exact
 

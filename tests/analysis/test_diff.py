@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import cache
 from random import Random
 
 import pytest
@@ -66,12 +67,17 @@ def add_a_split(file, random):
     file["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [step, file["pre_tokenizer"]]}
 
 
+@cache
+def theirs_and_ours(original):
+    return (library := tokenizers.Tokenizer.from_buffer(original)), tokenprism.load(library)
+
+
 def diff_of_json(original, file):
-    libraries = [tokenizers.Tokenizer.from_str(text) for text in (original.decode(), json.dumps(file))]
-    answer = tokenprism.diff(*libraries).to_dict()
+    (library, ours), changed = theirs_and_ours(original), tokenizers.Tokenizer.from_str(json.dumps(file))
+    answer = tokenprism.diff(ours, changed).to_dict()
     for finding in answer["findings"]:
         for example in filter(None, [finding["example"], *finding["more_examples"]]):
-            a, b = (library.encode(example["text"], add_special_tokens=False).ids for library in libraries)
+            a, b = (each.encode(example["text"], add_special_tokens=False).ids for each in (library, changed))
             assert a == example["a"] != example["b"] == b
     return answer["findings"]
 

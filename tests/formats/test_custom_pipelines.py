@@ -97,7 +97,7 @@ def test_tokenizer_json_pipelines(catalog, need, kind, text, parse_special, size
     assert encode_with_loss(engine, text, parse_special, size)[1] == tokens.lost
     assert all(change["end"] - change["start"] < 24 for change in result["changes"] if change["kind"] == "replaced")
     if decoded(engine.vocabulary.join(tokens.ids)) is not None:
-        found = roundtrip.findings(engine.vocabulary, text.encode(), tokens, engine.decode)
+        found = roundtrip.effects(engine.vocabulary, text.encode(), tokens, engine.decode)
         assert all(finding.undone for finding in found) == (engine.decode(tokens.ids) == text)
 
 

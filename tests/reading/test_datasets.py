@@ -31,7 +31,7 @@ def table(rows=ROWS, **dialect):
 
 
 def rows_of(sources, **choices):
-    rows = [row for part in Dataset(sources, Choices(**choices)).parts() for row in part.shard.rows()]
+    rows = [row for sized in Dataset(sources, Choices(**choices)).shards() for row in sized.shard.rows()]
     return [row.samples[0] for row in rows if isinstance(row, Row)], [
         row[0].line for row in rows if not isinstance(row, Row)
     ]
