@@ -1,11 +1,11 @@
 """Lists of IDs as people paste them."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tokenprism.errors import TokenprismError
-from tokenprism.reading.id_list import read_ids, read_paste
+from tokenprism.reading.id_list import ids_of_each, read_ids, read_paste
 
 
 def parse_ids(pasted, choice=None):
@@ -49,6 +49,8 @@ def parse_ids(pasted, choice=None):
         '[\\"15\\", \\"2\\", \\"31\\"]',
         "    15 -> '0'\n     2 -> '\n'\n    31 -> '[4, 5]'\nTotal number of tokens: 3",
         "{'input_ids': tensor([[15, 2, 31]]), 'token_type_ids': tensor([[0, 0, 0]]), 'mask': tensor([[1, 1, 1]])}",
+        "[1234] [15, 2, 31]\n[1234] done",
+        "tokens: 3\ntokens: [15, 2, 31]",
         "torch.Size([1, 3])\ntensor([[15, 2, 31]])",
     ],
 )
@@ -82,6 +84,21 @@ def test_what_is_ambiguous_is_named(pasted, cause):
         parse_ids(pasted)
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        str,
+        lambda rows: str({"input_ids": rows, "attention_mask": rows}),
+        lambda rows: "[" + ", ".join(f"tensor({row})" for row in rows) + "]",
+        lambda rows: "\r\n".join(map(str, rows)),
+        lambda rows: "\n".join(f"[1234] input_ids[{i}]: {row}" for i, row in enumerate(rows)),
+    ],
+)
+@given(rows=st.lists(st.lists(st.integers(1, 200_000), max_size=3), min_size=2, max_size=4))
+def test_no_row_of_a_batch_is_dropped_for_being_short(layout, rows):
+    assert [ids.tolist() for ids in ids_of_each(read_paste(layout(rows)).rows, None)] == rows
+
+
 def test_a_list_is_chosen_by_name_and_the_rest_is_named_as_skipped():
     batch = "step 7 {'input_ids': [[1, 2], [3, 4]], 'attention_mask': [[1, 1], [1, 0]]}"
     assert parse_ids(batch, "input_ids[1]").tolist() == [3, 4]
@@ -106,5 +123,7 @@ def test_pieces(server, need, name, pasted, text):
 
 
 @given(st.lists(st.integers(-100, 200_000), max_size=8), st.sampled_from([", ", ",", " ", "\n", ";"]))
+@example([1, 100, -100], ",")
+@example([5, -100, 220], ",")
 def test_any_plain_list_is_read_back(ids, separator):
     assert parse_ids(f"[{separator.join(map(str, ids))}]").tolist() == ids

@@ -24,6 +24,7 @@ _KEY = re.compile(r"""((?:[^\W\d]\w*+ ){0,2}[^\W\d]\w*+(?:\[\d++\])?)\\?["']?\s*
 _WRAPPERS = ("numpy", "dtype", "device", "Tensor", "data")  # keys inside a printed tensor, which label nothing
 _A_SHAPE = re.compile(r"(?i)(?:shape|size)\W*\Z")
 _NEXT_ROW = re.compile(r"(?:[\s,\[\]().]|tensor|array)*+")
+_AFTER_A_ROW = re.compile(r"(?m)[ \t]*+(?:[,\])]|$)")  # whereas words follow a log's [1234]
 _BEFORE_NUMBERS = re.compile(r".*(?::(?!\S)|=|(?<!\d)\] |:\d++\] )")
 _NOT_A_LINE = re.compile(r"```|#+ |\Z")
 _LABEL_REACH = 200
@@ -37,6 +38,7 @@ class Listed:
     end: int
     body: str
     has_strings: bool = False  # as a tokenizer prints its pieces
+    may_be_a_row: bool = False  # of a batch, however short it is
     name: str = ""  # which no other list in the paste has
 
     @property
@@ -78,11 +80,14 @@ def _in_brackets(text: str) -> Iterator[Listed]:
             continue
         if _A_SHAPE.search(before[-20:]) or (match["round"] == "" and not has_strings):
             continue
-        if not (after and _NEXT_ROW.fullmatch(text, after, start)):
+        may_be_a_row = bool(_AFTER_A_ROW.match(text, match.end()))
+        begins_a_log_line = is_short and not may_be_a_row and before.endswith("\n")
+        if begins_a_log_line or not (after and _NEXT_ROW.fullmatch(text, after, start)):
             keys = [key for key in _KEY.findall(before.rpartition("\n\n")[2]) if key not in (*_WRAPPERS, "shape")]
             label = keys[-1] if keys else ""
         is_unclosed = not match[0].endswith(("]", ")", "}"))
-        yield Listed(label, start, after := match.end(), match[0] if has_strings or is_unclosed else body, has_strings)
+        body, after = match[0] if has_strings or is_unclosed else body, match.end()
+        yield Listed(label, start, after, body, has_strings, may_be_a_row)
 
 
 def _in_lines(text: str) -> Iterator[Listed]:
@@ -100,7 +105,7 @@ def _in_lines(text: str) -> Iterator[Listed]:
         # One word among the numbers, as a spreadsheet's #N/A, is a fault in the list and not its end.
         goes_on = bool(lines) and not skipped and (is_list or len(numbers[:_LABEL_REACH].split()) == 1)
         if lines and not goes_on:
-            yield Listed(label, start, end, "\n".join(lines))
+            yield Listed(label, start, end, "\n".join(lines), may_be_a_row="[" in label)
             lines = []
         if is_list and not goes_on:
             keys = _KEY.findall(line[max(skipped - _LABEL_REACH, 0) : skipped].rpartition(_BLANK)[2])
@@ -109,7 +114,7 @@ def _in_lines(text: str) -> Iterator[Listed]:
             lines.append(numbers)
             end = at - 1
     if lines:
-        yield Listed(label, start, end, "\n".join(lines))
+        yield Listed(label, start, end, "\n".join(lines), may_be_a_row="[" in label)
 
 
 def _named(lists: list[Listed]) -> list[Listed]:

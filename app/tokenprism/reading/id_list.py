@@ -79,7 +79,12 @@ def _meant(lists: list[Listed]) -> list[Listed]:
     )
     if named and not set(named) & set(likeliest):  # `ids: [7]` beside `mask: [1, 1]`
         return []
-    return likeliest if len({_stem(listed.label) for listed in likeliest}) == 1 else []
+    stems, meant = {_stem(listed.label) for listed in likeliest}, set(likeliest)
+    if len(stems) != 1:
+        return []
+    if likeliest is not pieces:  # a batch's rows of one ID or none belong to it too
+        meant |= {listed for listed in numbers if listed.may_be_a_row and _stem(listed.label) in stems}
+    return [listed for listed in lists if listed in meant]
 
 
 def _stem(label: str) -> str:
@@ -103,7 +108,7 @@ def _skipped(text: str, lists: list[Listed], used: list[Listed]) -> list[str]:
         between = text[before.end if before else 0 : after.start if after else len(text)]
         if after and after.label and after.label in between:
             between = between.rpartition(after.label)[0]
-        skipped += (clip(words.strip(" \"',:=({")) for words in _WORDS.findall(between[:400]))
+        skipped += (clip(words.strip(" \"',:=({").rstrip("([")) for words in _WORDS.findall(between[:400]))
     return list(dict.fromkeys(skipped))[:_MOST_NAMED]
 
 

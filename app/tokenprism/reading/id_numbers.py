@@ -10,7 +10,7 @@ from tokenprism.phrases import clip
 
 _SEPARATORS = str.maketrans(",;|\"'\\", "      ")
 _ITEM = re.compile(r"[-+]?[0-9]{1,18}(?:\.0?)?")
-_THOUSANDS = re.compile(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?!,?\d)")
+_THOUSANDS = re.compile(r"(?<![-\d,])[1-9]\d{0,2},\d{3}(?!\d|,-?\d)")
 _SPACED = re.compile(r"\b[1-9]\d{0,2}[ \xa0\u202f]\d{3}\b")
 _SAMPLE = 200  # characters, which is enough to tell a list of numbers from a sentence
 
