@@ -24,7 +24,7 @@ _KEY = re.compile(r"""((?:[^\W\d]\w*+ ){0,2}[^\W\d]\w*+(?:\[\d++\])?)\\?["']?\s*
 _WRAPPERS = ("numpy", "dtype", "device", "Tensor", "data")  # keys inside a printed tensor, which label nothing
 _A_SHAPE = re.compile(r"(?i)(?:shape|size)\W*\Z")
 _NEXT_ROW = re.compile(r"(?:[\s,\[\]().]|tensor|array)*+")
-_AFTER_A_ROW = re.compile(r"(?m)[ \t]*+(?:[,\])]|$)")  # whereas words follow a log's [1234]
+_AFTER_A_ROW = re.compile(r"(?m)[ \t]*+(?:[,\])+]|$)")  # whereas words follow a log's [1234]
 _BEFORE_NUMBERS = re.compile(r".*(?::(?!\S)|=|(?<!\d)\] |:\d++\] )")
 _NOT_A_LINE = re.compile(r"```|#+ |\Z")
 _LABEL_REACH = 200
@@ -74,9 +74,10 @@ def _in_brackets(text: str) -> Iterator[Listed]:
         before = text[max(after, start - _LABEL_REACH) : start]
         is_short = len(body) < 40 and len(items_of(body)) < 2
         is_index = before[-1:].isalnum() and is_short
+        is_an_aside = match["round"] and is_short and not body.endswith(",")  # (3), but not the tuple (3,)
         is_date = not looks_like_numbers(body) or (body[:1] == "0" and body[1:2].isdigit())
         has_strings = bool(match["strings"]) and not all(item.lstrip("-").isdecimal() for item in items_of(body[:200]))
-        if is_index or (match["round"] and is_short) or (is_date and not has_strings and body.strip()):
+        if is_index or is_an_aside or (is_date and not has_strings and body.strip()):
             continue
         if _A_SHAPE.search(before[-20:]) or (match["round"] == "" and not has_strings):
             continue

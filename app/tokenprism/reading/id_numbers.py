@@ -39,6 +39,8 @@ def whole_numbers(text: str) -> Ints:
         raise TokenprismError(
             f"`{grouped}` could be one ID or two. Take out thousands separators, or use just one separator."
         )
+    if _has_row_numbers(text):
+        raise TokenprismError("The first column counts the rows, as a printed table's does. Paste the IDs alone.")
     for position, item in enumerate(items):
         if item.isdecimal() and item.isascii() and len(item) < 19 and (item[0] != "0" or item == "0"):
             continue
@@ -50,6 +52,11 @@ def whole_numbers(text: str) -> Ints:
             raise TokenprismError(f"`{item}` at position {position} starts with 0. Take out any thousands separators.")
         items[position] = item.partition(".")[0]
     return np.fromiter(map(int, items), np.int64, len(items))
+
+
+def _has_row_numbers(text: str) -> bool:
+    rows = [items_of(line) for line in text[:_SAMPLE].strip().split("\n")[:3]]
+    return [row[0] for row in rows if len(row) == 2] in (["0", "1", "2"], ["1", "2", "3"])
 
 
 def _grouped(text: str) -> str | None:
