@@ -30,7 +30,8 @@ SLOW = {"type": "Split", "pattern": {"Regex": "(?:a|aa){1,22}b|a"}, "behavior": 
 
 @pytest.fixture(scope="module")
 def strict(new_home):
-    with Server(new_home(), "--sandbox-seconds", "2", "--sandbox-megabytes", "400") as server:
+    """With little memory but much time, so that no test races the deadline on a busy machine."""
+    with Server(new_home(), "--sandbox-seconds", "60", "--sandbox-megabytes", "400") as server:
         yield server
 
 
@@ -169,26 +170,30 @@ def test_a_pattern_that_matches_the_empty_string(strict):
     assert "empty string" in detail(tokenize(strict, made(bring(strict, rank_file(BYTES), pattern="a*"))), 422)
 
 
-def test_a_slow_pattern_is_stopped_while_others_are_answered(strict):
-    slow, quick = made(bring(strict, tiny_json(pre_tokenizer=SLOW))), made(bring(strict, tiny_json()))
+def test_a_slow_pattern_is_stopped_while_others_are_answered(server):
+    slow, quick = made(bring(server, tiny_json(pre_tokenizer=SLOW))), made(bring(server, tiny_json()))
     with ThreadPoolExecutor(1) as pool:
-        stuck = pool.submit(tokenize, strict, slow, ("a" * 26 + " ") * 5000)
-        assert strict.ids("What", "llama3") == [3923] and strict.ids("ab", quick) == [2]
+        stuck = pool.submit(tokenize, server, slow, ("a" * 26 + " ") * 5000)
+        assert server.ids("What", "llama3") == [3923] and server.ids("ab", quick) == [2]
         assert not stuck.done()
         assert "stopped after" in detail(stuck.result(), 422)
-    assert strict.ids("ab", slow) == [2]
+    assert server.ids("ab", slow) == [2]
 
 
-@pytest.mark.parametrize(
-    ("template", "cause"),
-    [
-        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "stopped after"),
-        ("{% set s = namespace(a='a') %}{% for _ in range(60) %}{% set s.a = s.a ~ s.a %}{% endfor %}", "memory"),
-    ],
-)
-def test_a_runaway_template_is_stopped(strict, template, cause):
+def with_template(server, template):
     chat = {"messages": [{"role": "user", "content": "Hi"}], "chat_templates": {"llama3": template}}
-    assert cause in detail(tokenize(strict, "llama3", None, **chat), 422)
+    return tokenize(server, "llama3", None, **chat)
+
+
+def test_a_template_that_never_ends_is_stopped(new_home):
+    template = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+    with Server(new_home(), "--sandbox-seconds", "2") as server:
+        assert "stopped after 2 seconds" in detail(with_template(server, template), 422)
+
+
+def test_a_template_that_fills_memory_is_stopped(strict):
+    template = "{% set s = namespace(a='a') %}{% for _ in range(60) %}{% set s.a = s.a ~ s.a %}{% endfor %}"
+    assert "memory" in detail(with_template(strict, template), 422)
 
 
 def sandboxes(server):
