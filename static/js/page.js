@@ -66,6 +66,7 @@ on("click", ".top nav a", (link) => {
 });
 
 document.documentElement.classList.add("live");
+htmx.process(document.body); // left alone, it starts on a timer, and misses whatever we ask of it before that
 
 document.addEventListener("click", ({ target }) => {
   const chosen = target.closest(".menu:not(.picker) li");

@@ -115,3 +115,12 @@ def test_two_names_of_one_tokenizer_are_one_column(visit):
     expect_counts(page, 1)
     expect(page.locator(".chip")).to_have_count(1)
     expect(token(page, 13347)).to_be_visible()
+
+
+def test_a_draft_is_counted_however_late_htmx_starts(visit):
+    page = visit(tokenizers="llama3")
+    page.fill(BOX, "What")
+    expect_counts(page, 1)
+    page.add_init_script("{ const later = setTimeout; setTimeout = (act, ms = 500) => later(act, ms); }")
+    page.reload()
+    expect_counts(page, 1)
