@@ -1,13 +1,17 @@
 """The nginx block of docs/hosting.md, in a real nginx."""
 
+import json
 import re
 import shutil
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from pages import BOX, copied, expect_counts, from_export_menu
@@ -69,3 +73,23 @@ def test_a_bare_proxy_in_front_of_a_local_server_cannot_write(server, tmp_path):
     with nginx(tmp_path, f"location / {{ proxy_pass {server.url}; proxy_http_version 1.0; }}") as url:
         assert httpx.get(f"{url}/tokenize?text=a").status_code == 200
         assert detail(httpx.post(f"{url}/tokenizers", files={"file": tiny_json()}), 403)
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "size", "status"),
+    [
+        ("/tokenizers", {"X-Real-IP": "203.0.113.7"}, 30_000_000, 403),
+        ("/tokenize", {"Host": "other.example"}, 30_000_000, 403),
+        ("/nothing", {}, 30_000_000, 404),
+        ("/healthz", {}, 30_000_000, 405),
+        ("/tokenize", {}, 70_000_000, 413),
+    ],
+)
+def test_a_refusal_reaches_a_client_that_is_still_sending(server, tmp_path, path, headers, size, status):
+    """urllib, as nginx does, asks for the connection to be closed, and sends more than a socket's buffers hold."""
+    with nginx(tmp_path, BLOCK.replace(":8000", f":{server.port}")) as url:
+        for base in (server.url, f"{url}/tokens"):
+            with pytest.raises(HTTPError) as refusal:
+                urlopen(Request(base + path, bytes(size), headers))
+            with refusal.value as answer:
+                assert answer.status == status and json.load(answer)["detail"]

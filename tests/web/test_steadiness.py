@@ -18,12 +18,13 @@ from tokenprism.core import encoding
 from tokenprism.errors import TooLargeError
 from tokenprism.settings import Settings
 from tokenprism.wanted import AbandonedError, abandoned
-from tokenprism.web import bodies, routes
+from tokenprism.web import bodies, lingering, routes
 from tokenprism.web.app import create_app
 
 
 def test_a_body_that_stops_coming_gets_408(new_home, monkeypatch):
     monkeypatch.setattr(routes, "SILENT_SECONDS", 0.05)
+    monkeypatch.setattr(lingering, "LINGER_SECONDS", 0.05)
     app = create_app(Settings(home=new_home()))
 
     async def stalling():

@@ -23,6 +23,7 @@ from tokenprism.web.api import diffs, health, reports, tokens, vocabularies
 from tokenprism.web.api import workshop as workshop_api
 from tokenprism.web.errors import error_response, invalid
 from tokenprism.web.guards import Guard
+from tokenprism.web.lingering import Lingering
 from tokenprism.web.pages import comparison, diff, exports, files, live, vocabulary, workshop
 from tokenprism.web.requests import Lanes
 from tokenprism.web.room import Room
@@ -64,6 +65,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.add_exception_handler(kind, _on_error)
     app.add_middleware(_CompressGets)
     app.add_middleware(Guard, settings=settings)
+    app.add_middleware(Lingering)
     return app
 
 

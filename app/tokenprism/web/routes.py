@@ -11,8 +11,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from inspect import iscoroutinefunction
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
@@ -51,6 +50,7 @@ REPORT_BODY = BodyLimit(REPORT_BYTES + 8 * MB, f"{REPORT_BYTES // MB} MB of file
 
 _writers: dict[Callable[..., Any], BodyLimit] = {}
 _takers_of_files: set[Callable[..., Any]] = set()
+_own_parsers: set[Callable[..., Any]] = set()
 
 
 def writes(limit: BodyLimit = FILE_BODY) -> Callable[[Endpoint], Endpoint]:
@@ -66,6 +66,12 @@ def writes(limit: BodyLimit = FILE_BODY) -> Callable[[Endpoint], Endpoint]:
 def takes_files(endpoint: Endpoint) -> Endpoint:
     """Declare that a route reads a data set. Those share a room of their own, so that they keep no text waiting."""
     _takers_of_files.add(endpoint)
+    return endpoint
+
+
+def parses_for_itself(endpoint: Endpoint) -> Endpoint:
+    """Declare that a route takes the bare request and gives a whole response, so that it can skip FastAPI's work."""
+    _own_parsers.add(endpoint)
     return endpoint
 
 
@@ -105,10 +111,8 @@ class GuardedRoute(APIRoute):
             room.free(held)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        if get_type_hints(self.endpoint) == {"request": Request, "return": Response} and iscoroutinefunction(
-            self.endpoint
-        ):
-            return self.endpoint  # it leaves FastAPI nothing to parse or convert, and finding that out takes time
+        if self.endpoint in _own_parsers:
+            return self.endpoint
         handle = super().get_route_handler()
 
         async def in_memory(request: Request) -> Response:

@@ -12,7 +12,7 @@ from tokenprism.web.bodies import ids_apart, parse_body, read_body
 from tokenprism.web.errors import invalid
 from tokenprism.web.guards import check_may_write
 from tokenprism.web.requests import catalog_of, names_in, query_of, run
-from tokenprism.web.routes import new_router
+from tokenprism.web.routes import new_router, parses_for_itself
 
 router = new_router(responses=schemas.ERRORS)
 
@@ -33,6 +33,7 @@ _TOKENIZE_QUERY = [
 
 
 @router.post("/tokenize", tags=["tokens"], response_model=schemas.TokenizeAnswer, openapi_extra=_TOKENIZE_BODY)
+@parses_for_itself
 async def tokenize(request: Request) -> Response:
     """Cut a text or a chat into tokens. Spans count the UTF-8 bytes of the text as it was sent."""
     return await _tokenize(request, *await read_body(request, TokenizeRequest))
@@ -41,6 +42,7 @@ async def tokenize(request: Request) -> Response:
 @router.get(
     "/tokenize", tags=["tokens"], response_model=schemas.TokenizeAnswer, openapi_extra={"parameters": _TOKENIZE_QUERY}
 )
+@parses_for_itself
 async def tokenize_query(request: Request) -> Response:
     """The same for a short text, with the fields as query parameters."""
     fields = query_of(request)
@@ -71,6 +73,7 @@ async def _tokenize(request: Request, asked: TokenizeRequest, size: int) -> Resp
     response_model=schemas.DetokenizeAnswer,
     openapi_extra=json_body(DetokenizeRequest, ids={"tokenizer": "cl100k_base", "ids": [18630, 57923, 13357, 250]}),
 )
+@parses_for_itself
 async def detokenize(request: Request) -> Response:
     """Turn IDs back into text, with special tokens kept and no clean-up. `text` is null if the bytes aren't UTF-8."""
     body = await request.body()
