@@ -25,7 +25,7 @@ from tokenprism.web.pages.line_ends import meant_text
 SIZE, SECONDS, CASES = 200 * KB, 4, 150
 PIECES = [
     *"[]{}(),;:='\"\\#`.-|  \t\r\n\n01a", "", "", "279", "YQ== ", "tensor(", '\\"', '"text"', "text", "ids",
-    " -> ", "\\ud8", '{"text": "a"}', '"role"', "🇺", "\u0301", "\u200d", "👩",
+    " -> ", '{"id":1,', "\\ud8", '{"text": "a"}', '"role"', "🇺", "\u0301", "\u200d", "👩",
     "\u1100", "\u094d", "क", "<s>", "ﷺ", "İ", "𐀀",
 ]  # fmt: skip
 

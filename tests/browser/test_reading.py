@@ -12,7 +12,7 @@ from pages import BOX, copied, downloaded, drawn_ids, expect_counts, from_export
 def test_a_batch_is_shown_row_by_row_and_any_list_can_be_chosen(visit):
     page = visit("/decode", text="step 3 {'input_ids': [[9906, 11], [1917, 0]], 'attention_mask': [[1, 1], [1, 1]]}")
     expect(page.locator(".k0 > div")).to_have_text(["row 0", "row 1"])
-    expect(page.locator("#reading")).to_contain_text("attention_mask[0]")
+    expect(page.locator("#reading")).to_contain_text("Skipped: attention_mask step 3")
     page.get_by_label("Which list to read").select_option("input_ids[1]")
     expect(page.locator("#decoded")).to_have_text(" world!")
     page.fill(BOX, "a: [9906, 11]\nb: [1917, 0]")

@@ -9,7 +9,7 @@ from tokenprism.reading.id_list import ids_of_each, read_ids, read_paste
 
 
 def parse_ids(pasted, choice=None):
-    return read_ids(pasted, None, choice)  # only pieces need a vocabulary
+    return read_ids(pasted, None, choice)[0]  # only pieces need a vocabulary
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,14 @@ def parse_ids(pasted, choice=None):
         "{'input_ids': tensor([[15, 2, 31]]), 'token_type_ids': tensor([[0, 0, 0]]), 'mask': tensor([[1, 1, 1]])}",
         "[1234] [15, 2, 31]\n[1234] done",
         "tokens: 3\ntokens: [15, 2, 31]",
+        "[(15, 2, 31)]",
+        "[Output(index=0, token_ids=(15, 2, 31))]",
+        "SamplingParams(stop=[], stop_token_ids=[]), prompt_token_ids: [15, 2, 31]",
+        "{'input_ids': [15, 2, 31], 'offset_mapping': [(0, 1), (1, 2), (2, 3)]}",
+        '{"tokens": [{"id": 15, "piece": "]"}, {"id": 2, "piece": [195]},\n {"id": 31, "piece": "\\"}"}]}',
+        "{'changes': [], 'tokens': [{'id': 15, 'end': 1}, {'id': 2, 'end': 2}, {'id': 31, 'text': None}]}",
+        '[{"id": 7, "input_ids": [15, 2, 31]}]',
+        '[{"id": 7, "input_ids": "[15, 2, 31]"}]',
         "torch.Size([1, 3])\ntensor([[15, 2, 31]])",
     ],
 )
@@ -70,6 +78,9 @@ def test_ids_as_people_have_them(pasted):
         ("[1, 2] 3 4", "2 lists"),
         ("[1] + [2, 3]", "2 lists"),
         ("((1, 2), (3,))", "2 lists"),
+        ("prompt_token_ids=[1, 2], outputs=[Output(token_ids=(3,))]", "`prompt_token_ids`, `token_ids`"),
+        ("[0x10, 2]", "`0x10` at position 0"),
+        ("[1, f(2), 3]", "`f.2.` at position 1"),
         ("0    9906\n1      11\n2    1917\ndtype: int64", "counts the rows"),
         ("row,id\r\n1,9906\r\n2,11\r\n3,1917\r\n", "counts the rows"),
         ("1 2 cuda:0", "`cuda:0` at position 2"),
@@ -107,9 +118,32 @@ def test_a_list_is_chosen_by_name_and_the_rest_is_named_as_skipped():
     batch = "step 7 {'input_ids': [[1, 2], [3, 4]], 'attention_mask': [[1, 1], [1, 0]]}"
     assert parse_ids(batch, "input_ids[1]").tolist() == [3, 4]
     assert [row.name for row in read_paste(batch).rows] == ["input_ids[0]", "input_ids[1]"]
-    assert read_paste(batch).skipped[:2] == ["attention_mask[0]", "attention_mask[1]"]
+    assert read_paste(batch).skipped == ["attention_mask", "step 7"]
+    assert read_paste(batch, "input_ids[1]").skipped[:2] == ["input_ids[0]", "attention_mask"]
     with pytest.raises(TokenprismError, match="None is named `ids`"):
         parse_ids(batch, "ids")
+
+
+@pytest.mark.parametrize(
+    ("pasted", "rows"),
+    [
+        ("[(1, 2), (3,)]", [[1, 2], [3]]),
+        ("ids: [7], mask: [1, 1]", [[7]]),
+        ("(3,)\n[15 2 31]", []),  # a shape is no row of the array below it
+        ("tokens: 2\n['a', 'b']", []),
+    ],
+)
+def test_rows_are_read_only_where_no_other_list_is_as_likely(pasted, rows):
+    assert [ids.tolist() for ids in ids_of_each(read_paste(pasted).rows, None)] == rows
+
+
+def test_the_api_names_what_it_skipped_and_reads_its_own_answer(server):
+    def answer(ids):
+        return server.api.post("/detokenize", json={"tokenizer": "cl100k_base", "ids": ids}).json()
+
+    assert answer("input_ids: [9906, 11], labels: [-100, 11], mask: [1, 1]")["skipped"] == ["labels", "mask"]
+    assert "skipped" not in answer("9906 11")
+    assert answer(server.api.get("/tokenize?text=Hello,&tokenizers=cl100k_base").text)["text"] == "Hello,"
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import numpy as np
 
 from tokenprism.analysis.column import Column
 from tokenprism.analysis.comparison import Comparison, compare_chats, compare_texts
-from tokenprism.analysis.decoding import absent_ids, compare_decoded, decoded_text
+from tokenprism.analysis.decoding import absent_ids, column_of_ids, compare_decoded, decoded_text
 from tokenprism.catalog.loaded import Loaded
 from tokenprism.chat.prompt import Prompt
 from tokenprism.core.changes import Cause, ChangeKind
-from tokenprism.core.vocabulary import Kind, decoded
+from tokenprism.core.vocabulary import Ints, Kind, decoded
 from tokenprism.errors import TokenprismError
 from tokenprism.lazy import cached_property
 from tokenprism.library.display import Drawn
@@ -140,6 +140,10 @@ class ChatTokens(Tokens):
 
 
 class DecodedTokens(Tokens):
+    def __init__(self, tokenizer: Loaded, ids: Ints, skipped: Sequence[str] = ()) -> None:
+        super().__init__(tokenizer, column_of_ids(tokenizer, ids))
+        self.skipped = list(skipped)  # the first few things in a paste that were not read
+
     @cached_property
     def text(self) -> str | None:
         """What the tokenizer's decoder gives, less any ID that has no token. None if the bytes are not UTF-8."""
@@ -153,7 +157,7 @@ class DecodedTokens(Tokens):
     def json_chunks(self) -> Iterable[bytes]:
         self.check_ids()
         check_size(len(self.column.source), LARGEST_OFFSET, "For JSON, the text")
-        return detokenize_json(self._vocabulary, self.column, self.text)
+        return detokenize_json(self._vocabulary, self.column, self.text, self.skipped)
 
     def beside(self, columns: list[Column]) -> Comparison:
         return compare_decoded(self.column, self.column.parse_special)

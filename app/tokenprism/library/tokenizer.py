@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tokenprism.analysis.column import Column
-from tokenprism.analysis.decoding import column_of_ids, first_undecodable
+from tokenprism.analysis.decoding import first_undecodable
 from tokenprism.analysis.splitting import Part, split, truncate
 from tokenprism.catalog.loaded import Loaded
 from tokenprism.core.encoding import encode, encode_with_loss, tokenize
@@ -166,7 +166,7 @@ class Tokenizer:
 
         `choice` names one of several lists in such a string.
         """
-        return DecodedTokens(self.loaded, column_of_ids(self.loaded, read_ids(ids, self.loaded.vocabulary, choice)))
+        return DecodedTokens(self.loaded, *read_ids(ids, self.loaded.vocabulary, choice))
 
     def _parses(self, parse_special: bool | None) -> bool:
         return self._parses_special if parse_special is None else parse_special

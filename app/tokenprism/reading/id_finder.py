@@ -11,17 +11,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import NamedTuple
 
 from tokenprism.reading.id_numbers import items_of, looks_like_numbers
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+_INSIDE = r"[^()\[\]{}]*+"  # no bracket, so that of nested lists the innermost are found
 _BRACKETED = re.compile(
-    rf"(?P<strings>\[\s*+(?:{_STRING}\s*+,?\s*+)++\]?)|\[(?P<square>[^\[\]]*+)\]|[({{](?P<round>[^()\[\]{{}}]*+)[)}}]"
+    rf"(?P<strings>\[\s*+(?:{_STRING}\s*+,?\s*+)++\]?)|\[{_INSIDE}\]|(?P<round>[({{]{_INSIDE}[)}}])"
 )
 _SCALAR = re.compile(r"\b(?:(?:np|numpy)\.u?int\d*+|tensor)\((-?\d++)(?:, *+\w++=[^()\[\]]*+)?\)")
+# An item of a server's list of tokens, such as {"id": 7, "text": "a"}. A data set's row has IDs of its own, and is none.
+_PLAIN_PART = rf"""(?!["']\w*(?:ids|tokens)["']:){_STRING}|[^{{}}\[\]"'\\]++"""
+_PIECE_AS_BYTES = r'"piece":\s*+\[[\d,\s]*+\]'  # llama.cpp's, where a piece isn't UTF-8
+_TOKEN_OBJECT = re.compile(
+    rf"""([\[,]\s*+)\{{\s*+["']id["']:\s*+(\d++),(?:{_PIECE_AS_BYTES}|{_PLAIN_PART}){{1,60}}+\}}"""
+)
 _ARROW_LINE = re.compile(r"(?m)^[ \t]*+(\d++) -> ['\"].*+")  # llama.cpp's 9906 -> 'Hello'
 _KEY = re.compile(r"""((?:[^\W\d]\w*+ ){0,2}[^\W\d]\w*+(?:\[\d++\])?)\\?["']?\s*+[:=]""")
-_WRAPPERS = ("numpy", "dtype", "device", "Tensor", "data")  # keys inside a printed tensor, which label nothing
+_WRAPPERS = ("numpy", "dtype", "device", "Tensor", "data", "shape")  # keys inside a printed tensor, which label nothing
 _A_SHAPE = re.compile(r"(?i)(?:shape|size)\W*\Z")
 _NEXT_ROW = re.compile(r"(?:[\s,\[\]().]|tensor|array)*+")
 _AFTER_A_ROW = re.compile(r"(?m)[ \t]*+(?:[,\])+]|$)")  # whereas words follow a log's [1234]
@@ -31,25 +40,38 @@ _LABEL_REACH = 200
 _BLANK = "\0"
 
 
+class Kind(Enum):
+    NUMBERS = auto()
+    TUPLE = auto()  # of numbers, in round brackets
+    PIECES = auto()  # strings, as a tokenizer prints them
+
+
 @dataclass(frozen=True)
 class Listed:
     label: str  # empty if it has none
     start: int
     end: int
     body: str
-    has_strings: bool = False  # as a tokenizer prints its pieces
-    may_be_a_row: bool = False  # of a batch, however short it is
+    kind: Kind = Kind.NUMBERS
+    is_stray: bool = False  # a lone number that is likely no list at all, as in `[1234] done` or `count: 3`
     name: str = ""  # which no other list in the paste has
 
     @property
-    def is_lone_number(self) -> bool:
-        """As in `[1234]` before a log line, or `count: 3`."""
-        return not self.has_strings and len(self.body) < 40 and len(items_of(self.body)) < 2
+    def has_strings(self) -> bool:
+        return self.kind is Kind.PIECES
+
+
+class _Line(NamedTuple):
+    prefix: str  # a label, or whatever a log puts first
+    rest: str
+    end: int
 
 
 def tidy(text: str) -> str:
+    """With plain line ends, and with `7` for `np.int64(7)`, `tensor(7)` or a list's `{"id": 7, "text": "a"}`."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return _SCALAR.sub(r"\1", text) if "(" in text else text
+    text = _SCALAR.sub(r"\1", text) if "(" in text else text
+    return _TOKEN_OBJECT.sub(r"\1\2", text) if "{" in text else text
 
 
 def find_lists(text: str) -> list[Listed]:
@@ -67,55 +89,79 @@ def _plain_signs(numbers: str) -> str:
     return numbers.replace("\u2212", "-").replace("\uff0c", ",").replace("\ufeff", "")
 
 
+def _is_short(body: str) -> bool:
+    """Whether it has one item or none."""
+    return len(body) < 40 and len(items_of(body)) < 2
+
+
+def _last_key(text: str) -> str:
+    return next((key for key in reversed(_KEY.findall(text)) if key not in _WRAPPERS), "")
+
+
 def _in_brackets(text: str) -> Iterator[Listed]:
-    label, after = "", 0
+    """A list that follows another with nothing but brackets between is the next row, and has the same label."""
+    label, last_end = "", 0
     for match in _BRACKETED.finditer(text):
-        body, start = _plain_signs(match[0][1:-1]), match.start()
-        before = text[max(after, start - _LABEL_REACH) : start]
-        is_short = len(body) < 40 and len(items_of(body)) < 2
-        is_index = before[-1:].isalnum() and is_short
-        is_an_aside = match["round"] and is_short and not body.endswith(",")  # (3), but not the tuple (3,)
-        is_date = not looks_like_numbers(body) or (body[:1] == "0" and body[1:2].isdigit())
-        has_strings = bool(match["strings"]) and not all(item.lstrip("-").isdecimal() for item in items_of(body[:200]))
-        if is_index or is_an_aside or (is_date and not has_strings and body.strip()):
+        start, end = match.span()
+        before, body = text[max(last_end, start - _LABEL_REACH) : start], _plain_signs(match[0][1:-1])
+        if not (kind := _kind_of(match, before, body)):
             continue
-        if _A_SHAPE.search(before[-20:]) or (match["round"] == "" and not has_strings):
-            continue
-        may_be_a_row = bool(_AFTER_A_ROW.match(text, match.end()))
-        begins_a_log_line = is_short and not may_be_a_row and before.endswith("\n")
-        if begins_a_log_line or not (after and _NEXT_ROW.fullmatch(text, after, start)):
-            keys = [key for key in _KEY.findall(before.rpartition("\n\n")[2]) if key not in (*_WRAPPERS, "shape")]
-            label = keys[-1] if keys else ""
-        is_unclosed = not match[0].endswith(("]", ")", "}"))
-        body, after = match[0] if has_strings or is_unclosed else body, match.end()
-        yield Listed(label, start, after, body, has_strings, may_be_a_row)
+        is_stray = kind is not Kind.PIECES and _is_short(body) and not _AFTER_A_ROW.match(text, end)
+        begins_a_log_line = is_stray and before.endswith("\n")
+        if begins_a_log_line or not (last_end and _NEXT_ROW.fullmatch(text, last_end, start)):
+            label = _last_key(before.rpartition("\n\n")[2])
+        is_whole_list_of_numbers = kind is not Kind.PIECES and match[0].endswith(("]", ")", "}"))
+        yield Listed(label, start, end, body if is_whole_list_of_numbers else match[0], kind, is_stray)
+        last_end = end
+
+
+def _kind_of(match: re.Match[str], before: str, body: str) -> Kind | None:
+    """None for brackets that hold no list."""
+    is_an_index = _is_short(body) and before[-1:].isalnum()  # labels[0]
+    is_an_aside = _is_short(body) and match["round"] and not body.endswith(",")  # (3), but not the tuple (3,)
+    if is_an_index or is_an_aside or _A_SHAPE.search(before[-20:]):
+        return None
+    if match["strings"] and not all(item.lstrip("-").isdecimal() for item in items_of(body[:200])):
+        return Kind.PIECES
+    is_a_date = body[:1] == "0" and body[1:2].isdigit()  # [02 Jan 2025]
+    if is_a_date or (body.strip() and not looks_like_numbers(body)):
+        return None
+    return Kind.TUPLE if match["round"] else Kind.NUMBERS
 
 
 def _in_lines(text: str) -> Iterator[Listed]:
-    """A list is the numbers after a line's label, with the unlabelled lines that follow."""
-    lines: list[str] = []
-    label, start, end, at = "", 0, 0, 0
+    for run in _runs(_lines(text)):
+        first, body = run[0], "\n".join(line.rest for line in run)
+        label = _last_key(first.prefix[-_LABEL_REACH:].rpartition(_BLANK)[2])
+        is_stray = _is_short(body) and "[" not in label  # whereas `ids[1]: 7` is a row
+        yield Listed(label, first.end - len(first.rest), run[-1].end, body, is_stray=is_stray)
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    """Without blank lines, titles and code fences."""
+    end = -1
     for line in _plain_signs(text.replace("\ufeff", " ")).split("\n"):
-        line_start, at = at, at + len(line) + 1
-        if _NOT_A_LINE.match(line.strip()):
-            continue
-        prefix = _BEFORE_NUMBERS.match(line, 0, _LABEL_REACH)
-        skipped = max(prefix.end() if prefix else 0, line.rfind(_BLANK) + 1)
-        numbers = line[skipped:]
-        is_list = looks_like_numbers(numbers.replace("[", " ").replace("]", " "))
+        end += len(line) + 1
+        if not _NOT_A_LINE.match(line.strip()):
+            prefix = _BEFORE_NUMBERS.match(line, 0, _LABEL_REACH)
+            cut = max(prefix.end() if prefix else 0, line.rfind(_BLANK) + 1)
+            yield _Line(line[:cut], line[cut:], end)
+
+
+def _runs(lines: Iterator[_Line]) -> Iterator[list[_Line]]:
+    """Each line of numbers, with the unlabelled ones that follow it."""
+    run: list[_Line] = []
+    for line in lines:
+        has_numbers = looks_like_numbers(line.rest)
         # One word among the numbers, as a spreadsheet's #N/A, is a fault in the list and not its end.
-        goes_on = bool(lines) and not skipped and (is_list or len(numbers[:_LABEL_REACH].split()) == 1)
-        if lines and not goes_on:
-            yield Listed(label, start, end, "\n".join(lines), may_be_a_row="[" in label)
-            lines = []
-        if is_list and not goes_on:
-            keys = _KEY.findall(line[max(skipped - _LABEL_REACH, 0) : skipped].rpartition(_BLANK)[2])
-            label, start = keys[-1] if keys else "", line_start + skipped
-        if is_list or goes_on:
-            lines.append(numbers)
-            end = at - 1
-    if lines:
-        yield Listed(label, start, end, "\n".join(lines), may_be_a_row="[" in label)
+        if run and not line.prefix and (has_numbers or len(line.rest[:_LABEL_REACH].split()) == 1):
+            run.append(line)
+            continue
+        if run:
+            yield run
+        run = [line] if has_numbers else []
+    if run:
+        yield run
 
 
 def _named(lists: list[Listed]) -> list[Listed]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,19 +44,20 @@ class Pasted:
         return TokenprismError(f"There are {len(self.choices):,} lists here: {names}{more}. {how_to_choose}")
 
 
-def read_ids(ids: Iterable[int] | str, vocabulary: Vocabulary, choice: str | None = None) -> Ints:
-    """From a pasted string, a list, an array or a tensor. `choice` names one of a paste's lists."""
+def read_ids(ids: Iterable[int] | str, vocabulary: Vocabulary, choice: str | None = None) -> tuple[Ints, list[str]]:
+    """The IDs of a paste, list, array or tensor, and what else a paste held. `choice` names one of its lists."""
     if isinstance(ids, str):
         pasted = read_paste(ids, choice)
         pasted.check_choice(choice, _HOW_TO_CHOOSE)
         if len(pasted.rows) > 1:
             raise pasted.refusal(_HOW_TO_CHOOSE)
-        return ids_of(pasted.rows[0], vocabulary) if pasted.rows else np.zeros(0, np.int64)
+        found = ids_of(pasted.rows[0], vocabulary) if pasted.rows else np.zeros(0, np.int64)
+        return found, [*(labels.name for labels in pasted.labels), *pasted.skipped]
     with suppress(TypeError, ValueError):
         # A tensor's own tolist() also works if it is on a GPU.
         array = ids if isinstance(ids, np.ndarray) else np.array(ids.tolist() if hasattr(ids, "tolist") else list(ids))
         if array.ndim == 1 and (array.dtype.kind in "iu" or not len(array)):
-            return array.astype(np.int64, copy=False)
+            return array.astype(np.int64, copy=False), []
     raise TokenprismError(NOT_IDS)
 
 
@@ -69,22 +71,27 @@ def read_paste(text: str, choice: str | None = None) -> Pasted:
 
 
 def _meant(lists: list[Listed]) -> list[Listed]:
-    """The only list, or the only one that is named as token IDs. Rows that share a label count as one."""
-    numbers = [listed for listed in lists if not listed.has_strings]
-    named = [listed for listed in numbers if _NAMES_IDS.search(listed.label)]
-    several_numbers = [listed for listed in numbers if not listed.is_lone_number]
-    pieces = [listed for listed in lists if listed.has_strings]
-    likeliest = (
-        [listed for listed in named if not listed.is_lone_number] or several_numbers or named or pieces or numbers
-    )
-    if named and not set(named) & set(likeliest):  # `ids: [7]` beside `mask: [1, 1]`
-        return []
-    stems, meant = {_stem(listed.label) for listed in likeliest}, set(likeliest)
-    if len(stems) != 1:
-        return []
-    if likeliest is not pieces:  # a batch's rows of one ID or none belong to it too
-        meant |= {listed for listed in numbers if listed.may_be_a_row and _stem(listed.label) in stems}
-    return [listed for listed in lists if listed in meant]
+    """The only batch that is named as token IDs, or else the only one. A single list is a batch of one row."""
+    batches = _batches(lists)
+    pieces = [rows for rows in batches if rows[0].has_strings]
+    numbers = [rows for rows in batches if not rows[0].has_strings]
+    named = [rows for rows in numbers if _NAMES_IDS.search(rows[0].label)]
+    # `tokens: 3` may be an ID or a count, so beside a real list it is a second choice.
+    likeliest = _real(named) or named + (_real(numbers) or pieces) or numbers
+    return likeliest[0] if len(likeliest) == 1 else []
+
+
+def _batches(lists: list[Listed]) -> list[list[Listed]]:
+    """Lists of one kind with one label are the rows of a batch. A stray number among them is no row."""
+    alike = defaultdict(list)
+    for listed in lists:
+        alike[_stem(listed.label), listed.kind].append(listed)
+    return [[row for row in rows if not row.is_stray] or rows for rows in alike.values()]
+
+
+def _real(batches: list[list[Listed]]) -> list[list[Listed]]:
+    """Those that are more than a stray number or an empty list."""
+    return [rows for rows in batches if any(row.body.strip() and not row.is_stray for row in rows)]
 
 
 def _stem(label: str) -> str:
@@ -101,9 +108,9 @@ def _labels_of(rows: list[Listed], lists: list[Listed]) -> list[Listed]:
 
 
 def _skipped(text: str, lists: list[Listed], used: list[Listed]) -> list[str]:
-    """The other lists by name, and the words around the lists as they were written."""
-    is_used = set(used)
-    skipped = [listed.name for listed in lists if listed not in is_used][:_MOST_NAMED]
+    """The other lists by name, a whole batch by its label, and the words around the lists as they were written."""
+    is_used, read_from = set(used), {"", *(listed.label for listed in used)}
+    skipped = [row.name if row.label in read_from else row.label for row in lists if row not in is_used]
     for before, after in islice(pairwise([None, *lists, None]), _MOST_NAMED):
         between = text[before.end if before else 0 : after.start if after else len(text)]
         if after and after.label and after.label in between:

@@ -8,7 +8,7 @@ from tokenprism.core.vocabulary import Ints
 from tokenprism.errors import TokenprismError
 from tokenprism.phrases import clip
 
-_SEPARATORS = str.maketrans(",;|\"'\\", "      ")
+_SEPARATORS = str.maketrans(dict.fromkeys(",;|\"'\\[]", " "))
 _ITEM = re.compile(r"[-+]?[0-9]{1,18}(?:\.0?)?")
 _THOUSANDS = re.compile(r"(?<![-\d,])[1-9]\d{0,2},\d{3}(?!\d|,-?\d)")
 _SPACED = re.compile(r"\b[1-9]\d{0,2}[ \xa0\u202f]\d{3}\b")
@@ -32,8 +32,6 @@ def whole_numbers(text: str) -> Ints:
         raise TokenprismError(
             "The list has a `...`, so a shortened print left IDs out. Print it whole, with `.tolist()`."
         )
-    if "[" in text or "]" in text:
-        raise TokenprismError("The square brackets don't pair up, so the list may be cut short. Paste all of it.")
     items = items_of(text)
     if len(items) > 2 and (grouped := _grouped(text)):
         raise TokenprismError(
@@ -51,6 +49,8 @@ def whole_numbers(text: str) -> Ints:
         if re.match(r"[-+]?0\d", item):
             raise TokenprismError(f"`{item}` at position {position} starts with 0. Take out any thousands separators.")
         items[position] = item.partition(".")[0]
+    if "[" in text or "]" in text:
+        raise TokenprismError("The square brackets don't pair up, so the list may be cut short. Paste all of it.")
     return np.fromiter(map(int, items), np.int64, len(items))
 
 

@@ -48,8 +48,8 @@ def encoded_json(name: str, ids: Ints, lost: int, notes: list[str], detail: Deta
     return ids_json(head, ids) if detail == "ids" else [msgspec.json.encode(head)]
 
 
-def detokenize_json(vocabulary: Vocabulary, column: Column, text: str | None) -> Iterator[bytes]:
-    head = msgspec.json.encode({"text": text, "hex": column.source.hex()})
+def detokenize_json(vocabulary: Vocabulary, column: Column, text: str | None, skipped: list[str]) -> Iterator[bytes]:
+    head = msgspec.json.encode({"text": text, "hex": column.source.hex()} | ({"skipped": skipped} if skipped else {}))
     return chain([head[:-1], b',"tokens":['], tokens_json(vocabulary, column.tokens), [b"]}"])
 
 

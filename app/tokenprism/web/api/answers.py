@@ -4,12 +4,13 @@ The work is done before any of the answer is written, so that an error never cut
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from itertools import chain
 
 from starlette.responses import Response, StreamingResponse
 
 from tokenprism.catalog.catalog import Catalog
+from tokenprism.catalog.loaded import Loaded
 from tokenprism.core.vocabulary import Ints
 from tokenprism.errors import TokenprismError, naming
 from tokenprism.library.results import DecodedTokens
@@ -65,10 +66,10 @@ def _text_result(tokenizer: Tokenizer, text: str, asked: TokenizeRequest) -> Ite
 
 def detokenize_answer(catalog: Catalog, asked: DetokenizeRequest, ids: Ints | None = None) -> Iterable[bytes]:
     """`ids` takes the place of the request's own, if those were read apart."""
-    loaded = catalog.load(asked.tokenizer)
+    loaded, skipped = catalog.load(asked.tokenizer), list[str]()
     if ids is None:
-        ids = parser_of(catalog, len(asked.ids)).run(read_ids, asked.ids, loaded.vocabulary, asked.choice)
-    return detokenized(Tokenizer(loaded), ids).json_chunks()
+        ids, skipped = parser_of(catalog, len(asked.ids)).run(read_ids, asked.ids, loaded.vocabulary, asked.choice)
+    return detokenized(loaded, ids, skipped).json_chunks()
 
 
 def parser_of(catalog: Catalog, size: int) -> Runner:
@@ -76,11 +77,11 @@ def parser_of(catalog: Catalog, size: int) -> Runner:
     return catalog.runner if size > _PARSED_HERE else Runner()
 
 
-def detokenized(tokenizer: Tokenizer, ids: Ints) -> DecodedTokens:
+def detokenized(tokenizer: Loaded, ids: Ints, skipped: Sequence[str] = ()) -> DecodedTokens:
     """Within the server's limit, which is on the text that the IDs make."""
-    sizes = tokenizer.loaded.vocabulary.lengths.take(ids[ids >= 0], mode="clip")
+    sizes = tokenizer.vocabulary.lengths.take(ids[ids >= 0], mode="clip")
     check_size(int(sizes.sum()), TEXT_BYTES, "The decoded text")
-    return tokenizer.detokenize(ids)
+    return DecodedTokens(tokenizer, ids, skipped)
 
 
 async def _paced(chunks: Iterable[bytes]) -> AsyncIterator[bytes]:

@@ -110,6 +110,7 @@ class DetokenizeAnswer(BaseModel):
     text: str | None
     hex: str
     tokens: list[Token]
+    skipped: list[str] = Field([], description="The first few things in a string of `ids` that were not read.")
 
 
 class Entries(BaseModel):

@@ -83,7 +83,7 @@ class _Asking:
         def question(tokenizer: Tokenizer) -> Tokens:
             pasted.check_choice(None, "Choose one above.")
             rows.extend(parser.run(ids_of_each, pasted.rows, tokenizer.loaded.vocabulary))
-            return detokenized(tokenizer, np.concatenate([np.zeros(0, np.int64), *rows]))
+            return detokenized(tokenizer.loaded, np.concatenate([np.zeros(0, np.int64), *rows]))
 
         if not (columns := self._columns(question)):
             return compare_texts([], b"", mode="decode")
