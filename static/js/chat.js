@@ -56,14 +56,13 @@ export class Chat {
   // Takes a request in any shape that the server reads. Resolves to what was read, unless a later one overtook it.
   async paste(text) {
     const turn = (this.#pasting = Symbol());
-    const { chat, uncounted } = parse(await (await request("live/messages", { method: "POST", body: text })).text());
+    const { chat, notes } = parse(await (await request("live/messages", { method: "POST", body: text })).text());
     if (turn !== this.#pasting) return null;
-    const left = uncounted.length ? ` These fields may change the prompt, and are not counted: ${uncounted.join(", ")}.` : "";
     this.remember("The messages were replaced.");
     // A chat that says nothing of how it ends keeps the page's choice.
     const ending = chat.continue_final_message || chat.messages.at(-1).prefix ? {} : { add_generation_prompt: this.chat.add_generation_prompt };
     this.#rebuild(() => (this.chat = { ...ending, ...chat }));
-    return `Read ${counted(chat.messages.length, "message")} and ${counted(chat.tools.length, "tool")}.${left}`;
+    return [`Read ${counted(chat.messages.length, "message")} and ${counted(chat.tools.length, "tool")}.`, ...notes].join(" ");
   }
 
   async #pasteInPanel(area) {

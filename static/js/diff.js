@@ -3,17 +3,17 @@
 import { withoutWeights } from "./gguf.js";
 import { Job } from "./job.js";
 import { keepTexts } from "./kept-texts.js";
-import { $, on, onPress, rememberAddress, request, showError } from "./page.js";
+import { $, changeAddress, on, onPress, rememberAddress, request, showError } from "./page.js";
 
 const [form, result, secondReading] = [$("#pair"), $("#result"), $("#second-reading")];
 const { a, b } = form.elements;
-const texts = keepTexts(form, "diff", new URLSearchParams(location.search).has("text"));
+const texts = keepTexts(form, "diff");
 const job = new Job($(".job"));
 const withSecondReading = new Set(secondReading?.dataset.for.split(" "));
 
 async function compare() {
   const pair = { a: a.value, b: b.value };
-  history.replaceState(null, "", `?${new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(location.search)), ...pair })}`);
+  changeAddress(pair);
   if (secondReading) secondReading.hidden = !withSecondReading.has(a.value);
   result.ariaBusy = true;
   try {

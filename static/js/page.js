@@ -57,12 +57,23 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-// For a page whose settings are in its address. Its link in the header then leads back to them.
-export function rememberAddress() {
-  addEventListener("pagehide", () => sessionStorage.setItem(`address ${location.pathname}`, location.search));
+// Sets these fields in the address, and takes out those that are null.
+export function changeAddress(fields) {
+  const query = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries(fields)) value === null ? query.delete(name) : query.set(name, value);
+  history.replaceState(null, "", `?${query}`);
 }
-on("click", ".top nav a", (link) => {
-  if (link.pathname !== location.pathname) link.search = sessionStorage.getItem(`address ${link.pathname}`) ?? "";
+
+// For a page whose settings are in its address. Its link in the header or the tabs then leads back to them.
+let ownLink;
+export function rememberAddress(linksQuery = "") {
+  ownLink = location.pathname + linksQuery;
+  addEventListener("pagehide", () => sessionStorage.setItem(`address ${ownLink}`, location.search));
+}
+on("click", "nav a", (link) => {
+  link.dataset.plain ??= link.pathname + link.search;
+  const kept = link.dataset.plain !== ownLink && sessionStorage.getItem(`address ${link.dataset.plain}`);
+  if (kept) link.search = kept;
 });
 
 document.documentElement.classList.add("live");

@@ -2,17 +2,15 @@
 
 import { Chips } from "./chips.js";
 import { keepTexts } from "./kept-texts.js";
-import { $, copy, onPress, request, showError, toast } from "./page.js";
+import { $, changeAddress, copy, onPress, rememberAddress, request, showError, toast } from "./page.js";
 
 const LONGEST_LINK = 4000;
 const [form, result] = [$("#view"), $("#result")];
-const [kind, isLink] = [form.elements.kind.value, "given" in form.dataset];
-const texts = keepTexts(form, `prompts ${kind}`, isLink);
-const chips = new Chips(() => {
-  if (!isLink) history.replaceState(null, "", `?${new URLSearchParams(settings())}`);
-  refresh();
-});
+const kind = form.elements.kind.value;
+const texts = keepTexts(form, `prompts ${kind}`);
+const chips = new Chips(() => (changeAddress(settings()), refresh()));
 const settings = () => ({ kind, tokenizers: chips.tokenizers });
+rememberAddress(kind === "chat" ? "?kind=chat" : "");
 
 let isOutdated = false;
 async function refresh() {

@@ -1,5 +1,6 @@
 """The Diff page, in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from pages import copied, expect_ids
@@ -39,6 +40,30 @@ def test_two_prompts_follow_typing_and_outlive_a_reload(visit):
     expect(page.locator("[data-shared]")).to_have_text(["2", "2"])
     opened = visit(copied(page, page.get_by_role("button", name="Copy link").click))
     expect(opened.locator("[name=b]")).to_have_value("one two four")
+
+
+@pytest.mark.parametrize(("tab", "kind"), [("Two texts", "text"), ("Two chats", "chat")])
+def test_two_prompts_keep_their_tokenizers_over_a_visit_elsewhere(visit, tab, kind):
+    page = visit("/prompts", kind=kind, tokenizers=["llama3", "llama4"])
+    page.get_by_label("Remove Llama 3").click()
+    expect(page.locator("[data-shared]")).to_have_count(1)
+    for link in ("Text", "Diff", tab):
+        with page.expect_navigation():
+            page.get_by_role("link", name=link, exact=True).click()
+    expect(page.locator(".chip")).to_have_text(["Llama 4 ×"])
+
+
+def test_an_edited_link_outlives_another_choice_and_opens_again_as_it_was(visit):
+    page = visit("/diff", a="mistral-v1", b="mistral-v2", text="from a link")
+    link = page.url
+    page.fill("[name=text]", "mine")
+    page.select_option("[name=b]", "mistral-v1")
+    page.reload()
+    expect(page.locator("[name=text]")).to_have_value("mine")
+    page.goto(link)
+    expect(page.locator("[name=text]")).to_have_value("from a link")
+    page.go_back()
+    expect(page.locator("[name=text]")).to_have_value("mine")
 
 
 def test_both_forms_work_without_javascript(visit):

@@ -1,4 +1,4 @@
-"""What was read is shown: on Decode, in the vocabulary's search and in the workshop's lists."""
+"""What was read is shown: on Decode and Diff, in the vocabulary's search and in the workshop's lists."""
 
 import json
 import os
@@ -53,6 +53,15 @@ def test_pieces_are_shown_with_their_ids(visit, need):
     page = visit("/decode", text="['low', 'Ġtide', 'Ġæ', 'µ', '·']", tokenizers="gpt2")
     expect(page.locator("#decoded")).to_have_text("low tide 海")
     assert drawn_ids(page) == need("gpt2").engine.library.encode("low tide 海").ids
+
+
+def test_diff_shows_what_a_name_means_and_what_it_read_of_two_chats(visit):
+    expect(visit("/diff", a="gpt-4", b="cl100k_base").locator("[name=a]")).to_have_value("cl100k_base")
+    messages = [{"role": "user", "content": "Hi"}]
+    request = {"messages": messages, "response_format": {"type": "json_object"}}
+    page = visit("/prompts", kind="chat", a=json.dumps(messages), b=json.dumps(request))
+    expect(page.locator("#reading")).to_contain_text("The first is read as 1 message and 0 tools. The second")
+    expect(page.locator("#reading")).to_contain_text("not counted: response_format")
 
 
 def test_a_whole_word_is_found_in_every_form_and_copied_as_logit_bias(visit):

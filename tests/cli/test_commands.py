@@ -117,6 +117,12 @@ def test_diff_says_by_its_status_whether_two_differ(run, tmp_path):
     assert answer["results"][0]["shared"] == len(["<s>", "[INST]"])
 
 
+@pytest.mark.parametrize("words", [["count"], ["show"], ["diff", "a.json"]])
+def test_a_requests_fields_that_are_not_counted_are_named(run, tmp_path, words):
+    (tmp_path / "a.json").write_text('{"messages": [{"role": "user", "content": "Hi"}], "tool_choice": "required"}')
+    assert b"not counted: tool_choice" in run(*words, "a.json", "--chat", "-t", "tekken").stderr
+
+
 def test_report_writes_its_page_and_says_by_its_status_whether_rows_fit(run, tmp_path):
     (tmp_path / "a.csv").write_text("text;lang\nWhat is this?;en\nWhat;de\n")
     answer = json.loads(

@@ -7,10 +7,11 @@ import click
 
 from tokenprism.catalog.catalog import DEFAULTS
 from tokenprism.cli.options import Given, home
-from tokenprism.cli.output import NOT_OK, write_lines
+from tokenprism.cli.output import NOT_OK, tell, write_lines
 from tokenprism.errors import TokenprismError
 from tokenprism.library.calls import load
 from tokenprism.library.diffs import Diff, PromptDiff, diff, diff_prompts
+from tokenprism.reading.chat_shapes import Json
 from tokenprism.reading.pasted_chat import read_pasted
 
 
@@ -52,12 +53,16 @@ def command(
     def read(path: str) -> str:
         return Given((path,), None, (), encoding).one_text()
 
+    def prompt(path: str) -> str | Json:
+        asked, uncounted = read_pasted(read(path), limited=False) if chat else (read(path), [])
+        tell(*(f"{path}: {note}" for note in uncounted))
+        return asked
+
     result: Diff | PromptDiff
     if (b is None) != transformers:
         raise TokenprismError("Give two things to compare, or one tokenizer and --transformers.")
     if b and (prompts or chat):
-        first, second = (read_pasted(read(path), limited=False)[0] if chat else read(path) for path in (a, b))
-        result = diff_prompts(first, second, Given((), None, names, encoding).tokenizers(DEFAULTS))
+        result = diff_prompts(prompt(a), prompt(b), Given((), None, names, encoding).tokenizers(DEFAULTS))
     elif names or prompts or chat:
         raise TokenprismError("-t goes with --prompts or --chat, and those take two files.")
     else:

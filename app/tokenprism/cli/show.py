@@ -35,7 +35,7 @@ def command(
       tokenprism show --color notes.txt | less -R
     """
     text = given.one_text()
-    asked = read_pasted(text, limited=False)[0] if chat else text
+    asked, uncounted = read_pasted(text, limited=False) if chat else (text, [])
     results = compare(asked, given.tokenizers(DEFAULTS), **options)
     view = ComparisonView(results.comparison(), Look(ids=ids, differences=differences, trained=trained))
     screen = Screen.of_standard_output()
@@ -44,4 +44,4 @@ def command(
     for line in terminal_lines(view, map(view.visible, view.all_rows()), screen):
         sys.stdout.buffer.write(f"{line}\n".encode())  # its only control characters are its own colours
     sys.stdout.flush()
-    tell(*(f"{column.title}: {note}" for column in view.comparison.columns for note in column.notes))
+    tell(*uncounted, *(f"{column.title}: {note}" for column in view.comparison.columns for note in column.notes))

@@ -93,8 +93,7 @@ def count_chats(
             results = [tokenizer.chat(chat, parse_special=parse_special) for tokenizer in tokenizers]
         files[source.path] = list(map(len, results))
         lost = [before + result.lost for before, result in zip(lost, results, strict=True)]
-        if uncounted:
-            notes.append(f"These fields may change the prompt, and are not counted: {', '.join(uncounted)}.")
+        notes += uncounted
         notes += [f"{result.column.name}: {note}" for result in results for note in result.notes]
     notes += [
         note for tokenizer, size in zip(tokenizers, lost, strict=True) for note in loss_notes(tokenizer.name, size)

@@ -22,7 +22,7 @@ _BRACKETED = re.compile(
     rf"(?P<strings>\[\s*+(?:{_STRING}\s*+,?\s*+)++\]?)|\[{_INSIDE}\]|(?P<round>[({{]{_INSIDE}[)}}])"
 )
 _SCALAR = re.compile(r"\b(?:(?:np|numpy)\.u?int\d*+|tensor)\((-?\d++)(?:, *+\w++=[^()\[\]]*+)?\)")
-# An item of a server's list of tokens, such as {"id": 7, "text": "a"}. A data set's row has IDs of its own, and is none.
+# An item of a server's list of tokens, such as {"id": 7, "text": "a"}. A row with a list of IDs is no token.
 _PLAIN_PART = rf"""(?!["']\w*(?:ids|tokens)["']:){_STRING}|[^{{}}\[\]"'\\]++"""
 _PIECE_AS_BYTES = r'"piece":\s*+\[[\d,\s]*+\]'  # llama.cpp's, where a piece isn't UTF-8
 _TOKEN_OBJECT = re.compile(
@@ -152,14 +152,13 @@ def _runs(lines: Iterator[_Line]) -> Iterator[list[_Line]]:
     """Each line of numbers, with the unlabelled ones that follow it."""
     run: list[_Line] = []
     for line in lines:
-        has_numbers = looks_like_numbers(line.rest)
         # One word among the numbers, as a spreadsheet's #N/A, is a fault in the list and not its end.
-        if run and not line.prefix and (has_numbers or len(line.rest[:_LABEL_REACH].split()) == 1):
+        if run and not line.prefix and (len(line.rest[:_LABEL_REACH].split()) == 1 or looks_like_numbers(line.rest)):
             run.append(line)
             continue
         if run:
             yield run
-        run = [line] if has_numbers else []
+        run = [line] if looks_like_numbers(line.rest) else []
     if run:
         yield run
 

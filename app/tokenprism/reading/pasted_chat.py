@@ -16,7 +16,7 @@ _UNCOUNTED += ["chat_template", "previous_response_id"]
 
 
 def read_pasted(text: str, *, limited: bool = True) -> tuple[Json, list[str]]:
-    """The arguments of `conversation`, in OpenAI's shape, and the request's fields that can't be counted."""
+    """The arguments of `conversation`, in OpenAI's shape, and a note if some fields can't be counted."""
     request = literal(text)
     if isinstance(request, dict) and isinstance(request.get("body"), dict):
         request = request["body"]  # a line of a batch file
@@ -29,12 +29,13 @@ def read_pasted(text: str, *, limited: bool = True) -> tuple[Json, list[str]]:
     given = from_request(request)
     chat = conversation(**given, limited=limited)
     read = given | {"messages": [message.raw for message in chat.messages], "tools": chat.tools}
-    return read, [name for name in _UNCOUNTED if request.get(name)]
+    uncounted = ", ".join(name for name in _UNCOUNTED if request.get(name))
+    return read, [f"These fields may change the prompt, and are not counted: {uncounted}."] if uncounted else []
 
 
 def pasted_as_json(data: bytes) -> str:
-    chat, uncounted = read_pasted(read_text(data, what="The pasted text"))
-    return json.dumps({"chat": chat, "uncounted": uncounted})
+    chat, notes = read_pasted(read_text(data, what="The pasted text"))
+    return json.dumps({"chat": chat, "notes": notes})
 
 
 def _is_request(value: Any) -> bool:

@@ -11,6 +11,7 @@ from tokenprism.errors import TokenprismError, naming
 from tokenprism.library.diffs import Prompt, parting_of
 from tokenprism.library.tokenizer import Tokenizer
 from tokenprism.limits import utf8
+from tokenprism.phrases import counted
 from tokenprism.reading.conversation import conversation
 from tokenprism.reading.pasted_chat import read_pasted
 from tokenprism.steps import Watcher
@@ -87,7 +88,7 @@ async def prompts_page(request: Request) -> Response:
         if "exact" in fields:
             return fragment(request, "diff/_prompts.html", **context)
         context |= picker_context(catalog_of(request), names)
-        return page(request, "diff/prompts.html", kind=kind, texts=texts, given="a" in fields, **context)
+        return page(request, "diff/prompts.html", kind=kind, texts=texts, **context)
 
     return await run(request, work, len(encoded))
 
@@ -96,7 +97,8 @@ def _partings(request: Request, texts: dict[str, str], are_chats: bool, names: l
     """A tokenizer that fails says why, and stops no other."""
     partings, errors = list[Parting](), []
     try:
-        a, b = (_prompt(texts[side], are_chats, title) for side, title in (("a", "first"), ("b", "second")))
+        a, a_reading = _prompt(texts["a"], are_chats, "first")
+        b, b_reading = _prompt(texts["b"], are_chats, "second")
     except TokenprismError as error:
         return {"partings": [], "errors": [str(error)]}
     for name in names:
@@ -104,13 +106,16 @@ def _partings(request: Request, texts: dict[str, str], are_chats: bool, names: l
             partings.append(parting_of(Tokenizer(catalog_of(request).load(name)), a, b))
         except TokenprismError as error:
             errors.append(str(error))
-    return {"partings": partings, "errors": errors}
+    return {"partings": partings, "errors": errors, "readings": [a_reading, b_reading] if are_chats else []}
 
 
-def _prompt(text: str, is_chat: bool, which: str) -> Prompt:
+def _prompt(text: str, is_chat: bool, which: str) -> tuple[Prompt, str]:
+    """And for a chat, what was read of it."""
     with naming(f"The {which} prompt"):
         data = utf8(text)
         if not is_chat:
-            return text
+            return text, ""
         check_values(data)
-        return conversation(**read_pasted(text)[0])
+        request, uncounted = read_pasted(text)
+        size = f"{counted(len(request['messages']), 'message')} and {counted(len(request['tools']), 'tool')}"
+        return conversation(**request), " ".join([f"The {which} is read as {size}.", *uncounted])
