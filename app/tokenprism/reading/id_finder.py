@@ -40,7 +40,7 @@ _LABEL_REACH = 200
 _BLANK = "\0"
 
 
-class Kind(Enum):
+class ListKind(Enum):
     NUMBERS = auto()
     TUPLE = auto()  # of numbers, in round brackets
     PIECES = auto()  # strings, as a tokenizer prints them
@@ -52,13 +52,13 @@ class Listed:
     start: int
     end: int
     body: str
-    kind: Kind = Kind.NUMBERS
+    kind: ListKind = ListKind.NUMBERS
     is_stray: bool = False  # a lone number that is likely no list at all, as in `[1234] done` or `count: 3`
     name: str = ""  # which no other list in the paste has
 
     @property
     def has_strings(self) -> bool:
-        return self.kind is Kind.PIECES
+        return self.kind is ListKind.PIECES
 
 
 class _Line(NamedTuple):
@@ -106,27 +106,27 @@ def _in_brackets(text: str) -> Iterator[Listed]:
         before, body = text[max(last_end, start - _LABEL_REACH) : start], _plain_signs(match[0][1:-1])
         if not (kind := _kind_of(match, before, body)):
             continue
-        is_stray = kind is not Kind.PIECES and _is_short(body) and not _AFTER_A_ROW.match(text, end)
+        is_stray = kind is not ListKind.PIECES and _is_short(body) and not _AFTER_A_ROW.match(text, end)
         begins_a_log_line = is_stray and before.endswith("\n")
         if begins_a_log_line or not (last_end and _NEXT_ROW.fullmatch(text, last_end, start)):
             label = _last_key(before.rpartition("\n\n")[2])
-        is_whole_list_of_numbers = kind is not Kind.PIECES and match[0].endswith(("]", ")", "}"))
+        is_whole_list_of_numbers = kind is not ListKind.PIECES and match[0].endswith(("]", ")", "}"))
         yield Listed(label, start, end, body if is_whole_list_of_numbers else match[0], kind, is_stray)
         last_end = end
 
 
-def _kind_of(match: re.Match[str], before: str, body: str) -> Kind | None:
+def _kind_of(match: re.Match[str], before: str, body: str) -> ListKind | None:
     """None for brackets that hold no list."""
     is_an_index = _is_short(body) and before[-1:].isalnum()  # labels[0]
     is_an_aside = _is_short(body) and match["round"] and not body.endswith(",")  # (3), but not the tuple (3,)
     if is_an_index or is_an_aside or _A_SHAPE.search(before[-20:]):
         return None
     if match["strings"] and not all(item.lstrip("-").isdecimal() for item in items_of(body[:200])):
-        return Kind.PIECES
+        return ListKind.PIECES
     is_a_date = body[:1] == "0" and body[1:2].isdigit()  # [02 Jan 2025]
     if is_a_date or (body.strip() and not looks_like_numbers(body)):
         return None
-    return Kind.TUPLE if match["round"] else Kind.NUMBERS
+    return ListKind.TUPLE if match["round"] else ListKind.NUMBERS
 
 
 def _in_lines(text: str) -> Iterator[Listed]:
