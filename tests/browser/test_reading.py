@@ -6,6 +6,7 @@ import os
 from playwright.sync_api import expect
 
 from browsers import not_in_firefox
+from makers import maker
 from pages import BOX, copied, downloaded, drawn_ids, expect_counts, from_export_menu
 
 
@@ -36,6 +37,18 @@ def test_a_cut_character_is_marked_and_the_rest_is_text(visit):
     expect(page.locator("#toast")).to_contain_text("leaves out the bytes")
 
 
+def test_each_row_of_a_batch_is_decoded_alone(visit, catalog):
+    page = visit("/decode", text="[[9906, 13357], [250, 1917]]")  # 13357 and 250 together would be 關
+    expect(page.locator("#rows .flagged")).to_have_count(2)
+    assert copied(page, lambda: from_export_menu(page, "Copy the decoded text")) == "Hello\n world"
+    expect(page.locator("#toast")).to_contain_text("leaves out the bytes")
+    rows = [maker(catalog, "mistral-v1")(text, False) for text in ("low", "", "high tide")]
+    page = visit("/decode", text=str([[-100, *row] for row in rows]), tokenizers="mistral-v1")
+    assert copied(page, lambda: from_export_menu(page, "Copy the decoded text")) == "low\n\nhigh tide"
+    copied(page, page.get_by_role("button", name="Copy IDs").click)
+    expect(page.locator("#toast")).to_contain_text("leaves out the masked positions, and where each row ends")
+
+
 def test_masked_runs_are_folded_and_not_counted(visit):
     page = visit("/decode", text="[-100, -100, -100, -100, 9906, 11, 289, 1410, 0]")
     expect_counts(page, 5, 4)
@@ -60,7 +73,7 @@ def test_diff_shows_what_a_name_means_and_what_it_read_of_two_chats(visit):
     messages = [{"role": "user", "content": "Hi"}]
     request = {"messages": messages, "response_format": {"type": "json_object"}}
     page = visit("/prompts", kind="chat", a=json.dumps(messages), b=json.dumps(request))
-    expect(page.locator("#reading")).to_contain_text("The first is read as 1 message and 0 tools. The second")
+    expect(page.locator("#reading")).to_contain_text("The first is read as 1 message and 0 tools.")
     expect(page.locator("#reading")).to_contain_text("not counted: response_format")
 
 

@@ -38,7 +38,8 @@ class Comparison:
     bounds: list[Ints]  # for each column: where each section starts in its source, and where the last one ends
     positions: Ints  # the same as positions
     spans: list[Spans]  # for each column: its tokens' starts and ends, as positions
-    text: str | None = None  # what was tokenized, or what the IDs decode to
+    text: str | None = None  # what was tokenized
+    decoded: bytes = b""  # what the IDs decode to, which need not be UTF-8
     chat: Conversation | None = None
     verdict: Verdict | None = None
     pasted: Pasted | None = None  # how the IDs were read

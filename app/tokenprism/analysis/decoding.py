@@ -8,7 +8,7 @@ import numpy as np
 from tokenprism.analysis.column import Column
 from tokenprism.analysis.comparison import Comparison, Verdict, compare_texts, line_bounds, own_spans, shared_positions
 from tokenprism.catalog.loaded import Loaded
-from tokenprism.core.encoding import decode, encode
+from tokenprism.core.encoding import decode, decode_each, encode
 from tokenprism.core.tokenization import Tokenization
 from tokenprism.core.vocabulary import IGNORED_LABEL, Ints, Kind, Mask, Spacing, Vocabulary, decoded
 from tokenprism.errors import TokenprismError
@@ -46,33 +46,38 @@ def compare_decoded(given: Column, parse_special: bool) -> Comparison:
     if not (tokenizer := given.tokenizer):
         return compare_texts([given], given.source, mode="decode")
     given = _with_masked_runs_folded(given, tokenizer.vocabulary)
-    alone, text = compare_texts([given], given.source, mode="decode"), None
+    alone = replace(compare_texts([given], given.source, mode="decode"), decoded=given.source)
     try:
         if (text := decoded_text(given)) is None:
-            return _with_cut_characters_flagged(alone)
+            flagged = _with_cut_characters_flagged(given, [given.source])
+            return replace(alone, columns=[flagged], verdict=_not_utf8(given))
+        alone = replace(alone, decoded=text.encode())
         again = tokenizer.for_text(text).run(encode, text, parse_special)
     except TokenprismError as error:
-        return replace(alone, text=text, verdict=Verdict(False, f"The decoded text can't be encoded again. {error}"))
+        return replace(alone, verdict=Verdict(False, f"The decoded text can't be encoded again. {error}"))
     assigned = _assigned(given.tokens)
     if np.array_equal(again, assigned):
         aside = ", less those with no token" if len(assigned) < len(given.tokens) else ""
-        return replace(alone, text=text, verdict=Verdict(True, f"Encoding the decoded text gives the same IDs{aside}."))
+        return replace(alone, verdict=Verdict(True, f"Encoding the decoded text gives the same IDs{aside}."))
     other = replace(column_of_ids(tokenizer, again), title=f"{given.title}, encoded again")
-    return replace(_two_readings([given, other]), text=text, verdict=_first_difference(given, again))
+    return replace(_two_readings([given, other]), decoded=alone.decoded, verdict=_first_difference(given, again))
 
 
-def compare_batch(given: Column, row_sizes: list[int]) -> Comparison:
+def compare_batch(given: Column, tokenizer: Loaded, rows: list[Ints]) -> Comparison:
     """Rows one under another. They are not one text, so they aren't encoded again."""
-    offsets = np.append(given.tokens.starts, len(given.source))[np.cumsum([0, *row_sizes[:-1]])]
-    bounds = np.append(np.union1d(line_bounds(given.source)[:-1], offsets), len(given.source))
-    names = {int(section): f"row {row}" for row, section in enumerate(bounds[:-1].searchsorted(offsets))}
-    text = b"\n".join(given.source[start:end] for start, end in pairwise([*offsets, len(given.source)]))
-    column = _with_masked_runs_folded(given, given.tokenizer.vocabulary) if given.tokenizer else given
-    verdict = Verdict(None, f"These are {len(row_sizes):,} rows. Choose one to see whether it encodes to the same IDs.")
-    shown = text.decode(errors="backslashreplace")
-    return Comparison(
-        "decode", [column], [bounds], bounds, [own_spans(column)], shown, verdict=verdict, row_names=names
-    )
+    firsts = np.cumsum([0, *map(len, rows)])
+    offsets = np.append(given.tokens.starts, len(given.source))[firsts]
+    bounds = np.append(np.union1d(line_bounds(given.source)[:-1], offsets[:-1]), len(given.source))
+    names = {int(section): f"row {row}" for row, section in enumerate(bounds[:-1].searchsorted(offsets[:-1]))}
+    sources = [given.source[start:end] for start, end in pairwise(offsets)]
+    column = _with_cut_characters_flagged(_with_masked_runs_folded(given, tokenizer.vocabulary), sources)
+    if tokenizer.vocabulary.spacing is not Spacing.NOTHING:  # so its decoder does more than join the bytes
+        has_token = np.split(given.tokens.kinds != Kind.UNASSIGNED, firsts[1:-1])
+        texts = tokenizer.run(decode_each, list(map(np.compress, has_token, rows)))
+        sources = [raw if decoded(raw) is None else text.encode() for raw, text in zip(sources, texts, strict=True)]
+    verdict = Verdict(None, f"These are {len(rows):,} rows. Choose one to see whether it encodes to the same IDs.")
+    drawn = Comparison("decode", [column], [bounds], bounds, [own_spans(column)], verdict=verdict, row_names=names)
+    return replace(drawn, decoded=b"\n".join(sources))
 
 
 def with_labels(column: Column, labels: Ints) -> Column:
@@ -105,19 +110,23 @@ def _with_masked_runs_folded(column: Column, vocabulary: Vocabulary) -> Column:
     return replace(column, tokens=tokens, places=places, trained=trained, flagged=flagged, notes=notes)
 
 
-def _with_cut_characters_flagged(alone: Comparison) -> Comparison:
-    column = alone.columns[0]
-    # Each byte that is part of no character becomes one surrogate, and then one byte again.
-    escaped = column.source.decode(errors="surrogateescape")
-    is_stray = np.frombuffer(column.source, np.uint8) != np.frombuffer(escaped.encode(errors="replace"), np.uint8)
+def _with_cut_characters_flagged(column: Column, rows: list[bytes]) -> Column:
+    """`rows` are the column's bytes in parts, across which no character may lie."""
+    # Each byte that is part of no character becomes one surrogate, and then a question mark.
+    mended = b"".join(row.decode(errors="surrogateescape").encode(errors="replace") for row in rows)
+    is_stray = np.frombuffer(column.source, np.uint8) != np.frombuffer(mended, np.uint8)
     flagged = np.zeros(len(column.tokens), np.bool_) if column.flagged is None else column.flagged.copy()
     flagged[column.tokens.ends.searchsorted(np.flatnonzero(is_stray), "right")] = True
+    return replace(column, flagged=flagged)
+
+
+def _not_utf8(column: Column) -> Verdict:
     at = first_undecodable(column)
     sentence = (
         f"These bytes are not valid UTF-8: ID {column.tokens.ids[at]} at position {column.place_of(at)} holds part of "
         "a character that the IDs around it don't complete."
     )
-    return replace(alone, columns=[replace(column, flagged=flagged)], verdict=Verdict(False, sentence))
+    return Verdict(False, sentence)
 
 
 def _assigned(tokens: Tokenization) -> Ints:

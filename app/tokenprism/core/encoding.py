@@ -130,6 +130,10 @@ def decode(engine: Engine, ids: Ints) -> str:
     return engine.decode(ids)
 
 
+def decode_each(engine: Engine, rows: list[Ints]) -> list[str]:
+    return [engine.decode(ids) for ids in rows]
+
+
 def on_threads(function: Callable[[int], Result], items: Sequence[int]) -> list[Result]:
     """Like map(), on several threads.
 

@@ -93,7 +93,7 @@ class _Asking:
                 column, np.concatenate(parser.run(ids_of_each, pasted.labels, column.tokenizer.vocabulary))
             )
         if column.tokenizer and len(rows) > 1:
-            return replace(compare_batch(column, list(map(len, rows))), pasted=pasted)
+            return replace(compare_batch(column, column.tokenizer, rows), pasted=pasted)
         return replace(compare_decoded(column, self.form.parse_special), pasted=pasted)
 
     def _columns(self, question: Callable[[Tokenizer], Tokens]) -> list[Column]:

@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse, StreamingResponse
 
 from tokenprism.analysis.column import Column
 from tokenprism.analysis.comparison import Comparison, Mode
-from tokenprism.core.vocabulary import IGNORED_LABEL, Kind
+from tokenprism.core.vocabulary import IGNORED_LABEL, Kind, decoded
 from tokenprism.errors import TokenprismError
 from tokenprism.render.answers import parts_json
 from tokenprism.render.documents import html_file
@@ -46,7 +46,7 @@ def _export(request: Request, form: Form, document: str, to: Export, number: int
         if not figures.parts:
             raise TokenprismError(figures.why_no_parts or "There are no parts. Set a token limit.")
         return Response(b"".join(parts_json(figures.column.source, figures.parts)), media_type="application/jsonl")
-    note = _left_out(columns)
+    note = _left_out(columns, joins_rows=bool(view.comparison.row_names) and to != "html")
     if to == "csv":
         return _noted(StreamingResponse(csv_file(columns), media_type="text/csv"), note)
     if to == "html":
@@ -74,9 +74,11 @@ def _noted(response: Response, note: str) -> Response:
     return response
 
 
-def _left_out(columns: list[Column]) -> str:
+def _left_out(columns: list[Column], joins_rows: bool) -> str:
     reasons = [f"{c.title}, which {'is still loading' if c.progress else 'failed'}" for c in columns if not c.tokenizer]
     reasons += ["the masked positions" for column in columns if column.places is not None]
+    if joins_rows:
+        reasons.append("where each row ends")
     return f"It leaves out {', and '.join(reasons)}." if reasons else ""
 
 
@@ -87,14 +89,15 @@ def _one_column(comparison: Comparison, column: Column, to: Export) -> Response:
     framing = int((tokens.kinds == Kind.FRAMING).sum())
     if to == "ids":
         note = f"These are {len(tokens) - framing:,} of {len(tokens):,}: OpenAI doesn't publish its framing's IDs."
-        return _noted(PlainTextResponse(json.dumps(_real_ids(column))), note if framing else _left_out([column]))
+        left_out = note if framing else _left_out([column], joins_rows=bool(comparison.row_names))
+        return _noted(PlainTextResponse(json.dumps(_real_ids(column))), left_out)
     if column.prompt:
         note = "It is only the text that was counted: OpenAI doesn't publish its framing."
         return _noted(PlainTextResponse(column.source), note if framing else "")
-    if comparison.text is None:
-        note = "It leaves out the bytes that make no whole character."
-        return _noted(PlainTextResponse(column.source.decode(errors="ignore")), note)
-    return PlainTextResponse(comparison.text)
+    if comparison.mode != "decode":
+        return PlainTextResponse(column.source)
+    note = "It leaves out the bytes that make no whole character." if decoded(comparison.decoded) is None else ""
+    return _noted(PlainTextResponse(comparison.decoded.decode(errors="ignore")), note)
 
 
 def _real_ids(column: Column) -> list[int]:
