@@ -3,6 +3,7 @@
 import { asTyped, isObject, parse, parsedOrText, stringify } from "./exact-json.js";
 import { messageRow } from "./message-row.js";
 import { $, $$, counted, onPress, request } from "./page.js";
+import { keepValue } from "./storage.js";
 import { TemplatePanel } from "./template.js";
 
 const TOOL = {
@@ -31,6 +32,7 @@ export class Chat {
     bind("#generation", ({ checked }) => this.#end(checked, false));
     bind("#continue", ({ checked }) => this.#end(!checked, checked));
     bind("#thinking", ({ checked }) => this.#think(checked));
+    keepValue($("#paste"));
     $("#paste").addEventListener("input", ({ target }) => target.value.trim() && this.#pasteInPanel(target));
     onPress("#add-tool", () => this.#addTool());
     onPress("[data-add]", ({ dataset }) => this.#add(dataset.add));
@@ -69,7 +71,9 @@ export class Chat {
     const text = area.value;
     const show = (textContent, className) => area.value === text && Object.assign($("#paste-note"), { textContent, className });
     const read = await this.paste(text).catch((error) => void show(error.message, "warn"));
-    if (read && show(read, "good")) area.value = ""; // or a later key in it would replace the edits made since
+    if (!read || !show(read, "good")) return;
+    area.value = ""; // or a later key in it would replace the edits made since
+    area.dispatchEvent(new Event("input"));
   }
 
   #edit(change) {

@@ -40,12 +40,14 @@ export class ComparisonView extends EventTarget {
     return new URLSearchParams(fields.map((field) => [field.name, field.type === "checkbox" ? (field.checked ? "on" : "off") : field.value]));
   }
 
+  // All but the tokenizers, whose chips the server draws.
   set settings(settings) {
     for (const field of this.form.elements) {
       if (field.type === "hidden" || !settings.has(field.name)) continue;
       field[field.type === "checkbox" ? "checked" : "value"] = field.type === "checkbox" ? settings.get(field.name) === "on" : settings.get(field.name);
     }
-    this.compare(settings.getAll("tokenizers"));
+    // Decode's choice of a list has no field until the paste has been read.
+    if (settings.get("choice")) $("#reading").replaceChildren(Object.assign(document.createElement("input"), { type: "hidden", name: "choice", value: settings.get("choice") }));
   }
 
   get tokenizers() {

@@ -3,6 +3,7 @@
 
 import { deflate, inflate } from "./packing.js";
 import { $ } from "./page.js";
+import { store } from "./storage.js";
 
 const SAVE_AFTER_MS = 800;
 const PACK_FROM = 1_000_000; // characters. Session storage holds five million, for all pages together.
@@ -37,15 +38,6 @@ function bytesOf({ size, units }) {
     for (count += 15; count >= 8; ) bytes[at++] = bits >> (count -= 8);
   }
   return bytes;
-}
-
-function store(key, draft) {
-  try {
-    sessionStorage.setItem(key, JSON.stringify(draft));
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 export const latestDraft = (path = location.pathname) => read(`draft ${path}`);

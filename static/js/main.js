@@ -23,10 +23,10 @@ const undo = new Undo(() => source.get(), setText);
 const source = new Source(form, given, { changed: (wish) => view.refresh(wish), remember: (...what) => undo.remember(...what), undo: () => undo.back() });
 export const view = new ComparisonView(form, source);
 
-export function setText(text) {
+export function setText(text, wish) {
   source.set(text);
   view.viewport.scroller.scrollTop = 0;
-  view.refresh();
+  view.refresh(wish);
 }
 
 export function replaceText(text) {
@@ -78,8 +78,9 @@ const draft = await draftToRestore(isLink);
 export const isUntouched = !draft && !isLink;
 if (draft) {
   // An address with settings but no text keeps its settings.
-  if (!location.search || draft.isThisEntrys) view.settings = new URLSearchParams(draft.settings);
-  setText(draft.text);
+  const settings = (!location.search || draft.isThisEntrys) && new URLSearchParams(draft.settings);
+  if (settings) view.settings = settings;
+  setText(draft.text, settings ? { tokenizers: settings.getAll("tokenizers") } : {});
 } else if (hasPackedText()) {
   const unpacked = packedText(mode === "chat" ? 2 * textLimit : textLimit);
   await unpacked.then(setText, () => (setText(""), toast("This link is damaged or cut short, so its text can't be read.")));

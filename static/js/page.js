@@ -1,5 +1,7 @@
 // What every page needs: its helpers, and menus that close.
 
+import { store, stored } from "./storage.js";
+
 export const $ = (selector, parent = document) => parent.querySelector(selector);
 export const $$ = (selector, parent = document) => [...parent.querySelectorAll(selector)];
 export const address = (path) => new URL(`../../${path}`, import.meta.url).href; // right under any path prefix
@@ -68,11 +70,11 @@ export function changeAddress(fields) {
 let ownLink;
 export function rememberAddress(linksQuery = "") {
   ownLink = location.pathname + linksQuery;
-  addEventListener("pagehide", () => sessionStorage.setItem(`address ${ownLink}`, location.search));
+  addEventListener("pagehide", () => store(`address ${ownLink}`, location.search));
 }
 on("click", "nav a", (link) => {
   link.dataset.plain ??= link.pathname + link.search;
-  const kept = link.dataset.plain !== ownLink && sessionStorage.getItem(`address ${link.dataset.plain}`);
+  const kept = link.dataset.plain !== ownLink && stored(`address ${link.dataset.plain}`);
   if (kept) link.search = kept;
 });
 

@@ -3,14 +3,26 @@
 import { Chips } from "./chips.js";
 import { chosenFiles, droppedFiles, withoutIgnored } from "./folders.js";
 import { Job } from "./job.js";
-import { $, address, counted, on, onPress, rememberAddress, request, save, showError, toast } from "./page.js";
+import { $, $$, address, counted, on, onPress, rememberAddress, request, save, showError, toast } from "./page.js";
+import { store, stored } from "./storage.js";
+
+const RECOUNT_AFTER_MS = 600;
 
 const [form, result] = [$("#view"), $("#result")];
 const job = new Job($(".job"));
 const chips = new Chips(count);
 const viewpoint = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => /^(price:|baseline)/.test(name)));
 let files = []; // none stands for the sample
+let isOutdated = false; // whether a field has been typed in since the last count began
+let recount;
 rememberAddress();
+
+// How to read the files is remembered by their name, since a reload makes the user choose them again.
+const readingKey = () => `reading of ${$("#chosen b").textContent}`;
+const readingFields = $$(".strip [name]:not([name=limit])", form);
+const valueName = (field) => (field.type === "checkbox" ? "checked" : "value");
+const reading = () => readingFields.map((field) => field[valueName(field)]);
+const restoreReading = () => stored(readingKey())?.forEach((value, i) => (readingFields[i][valueName(readingFields[i])] = value));
 
 function settings(sent = files) {
   const body = new FormData(form);
@@ -27,7 +39,10 @@ function keepInAddress() {
 }
 
 async function count() {
+  clearTimeout(recount);
+  isOutdated = false;
   keepInAddress();
+  store(readingKey(), reading());
   result.ariaBusy = true;
   try {
     const html = await job.run(`live/report?${viewpoint}`, settings(), "Sending the files");
@@ -39,7 +54,7 @@ async function count() {
     showError(result, error.name === "AbortError" ? "The count was cancelled." : why);
     result.firstChild.append(" ", Object.assign(document.createElement("button"), { textContent: "Count again", onclick: count }));
   }
-  result.ariaBusy = null;
+  result.ariaBusy = isOutdated || null;
 }
 
 async function use(finding) {
@@ -50,12 +65,15 @@ async function use(finding) {
     if (size > bytes || found.length > most) {
       throw new Error(`This page takes ${bytes / 1e6} MB in ${counted(Number(most), "file")}. The command tokenprism report takes any size.`);
     }
+    // Fields that gave a report were meant for the last files. Those that gave none may have been typed for these.
+    if ($("#report") && !job.isRunning) form.elements.field.value = form.elements.group_by.value = "";
+    else store(readingKey(), null);
     files = found;
     const names = [...new Set(files.map(({ name }) => name.split("/")[0]))];
     const title = names.length > 3 ? counted(files.length, "file") : names.join(", ");
     $("#chosen").replaceChildren(Object.assign(document.createElement("b"), { textContent: title }));
-    Object.assign(form.elements.group_by, { value: "", placeholder: "file" });
-    form.elements.field.value = "";
+    form.elements.group_by.placeholder = "file";
+    restoreReading();
     viewpoint.delete("baseline");
     count();
   } catch (error) {
@@ -84,7 +102,13 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 }
 form.addEventListener("submit", (event) => event.preventDefault());
 on("keydown", ".strip input", (input, event) => event.key === "Enter" && (event.preventDefault(), input.blur(), input.focus()));
-on("change", ".strip [name]", count);
+on("input", ".strip [name]", (field) => {
+  result.ariaBusy = isOutdated = true;
+  keepInAddress();
+  clearTimeout(recount);
+  if (field.name === "limit") recount = setTimeout(count, RECOUNT_AFTER_MS); // whereas half a field's name is an error
+});
+for (const type of ["change", "focusout"]) on(type, ".strip [name]", () => isOutdated && count());
 onPress("[data-field]", ({ dataset }) => ((form.elements.field.value = dataset.field), count()));
 onPress("[data-as-text]", () => ((form.elements.as_text.checked = true), count()));
 
@@ -118,3 +142,7 @@ onPress("[data-file]", async ({ dataset }) => {
     toast(error.message);
   }
 });
+
+const samplesReading = String(reading());
+restoreReading();
+if (String(reading()) !== samplesReading) count();

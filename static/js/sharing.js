@@ -43,7 +43,9 @@ export function attachSharing(view) {
   });
   onClick("[data-copy]", async ({ copy: to, column }) => {
     const response = await exported(to, column);
-    await copy(decode(await response.arrayBuffer()), `Copied. ${noteOf(response)}`.trim());
+    const text = decode(await response.arrayBuffer());
+    if (!text) return toast("There is nothing to copy.");
+    await copy(text, `Copied. ${noteOf(response)}`.trim());
   });
   onClick("[data-download]", async ({ download: to, column }) => {
     const response = await exported(to, column);

@@ -1,11 +1,15 @@
 // The Vocabulary page: its search is kept in the address, and what it finds can be copied.
 
 import { $, copy, counted, on, onPress, rememberAddress, request, showError, toast } from "./page.js";
+import { keepValue } from "./storage.js";
 
 rememberAddress();
+const keepBias = () => $("#bias") && keepValue($("#bias"));
+keepBias();
 on("input", "#search", (form) => history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`));
 
 function afterSearch() {
+  keepBias();
   const link = $("#found [data-link]")?.dataset.link;
   if (link) history.replaceState(null, "", link);
   if ($("#found [data-pending]")) setTimeout(() => htmx.trigger("#search", "poll"), 300);

@@ -27,9 +27,12 @@ form.addEventListener("submit", (event) => {
 });
 $("#digits").addEventListener("click", () => {
   const field = form.elements.protected;
-  const have = field.value.split("\n").filter(Boolean);
-  field.value = [...new Set([...have, ..."0123456789"])].join("\n") + "\n";
-  field.dispatchEvent(new Event("input", { bubbles: true }));
+  const lines = field.value.split("\n");
+  const missing = [..."0123456789"].filter((digit) => !lines.includes(digit));
+  field.focus();
+  field.setSelectionRange(field.value.length, field.value.length);
+  // As if typed, so that the browser can undo it.
+  if (missing.length) document.execCommand("insertText", false, `${lines.at(-1) ? "\n" : ""}${missing.join("\n")}\n`);
 });
 addEventListener("beforeunload", (event) => job.isRunning && event.preventDefault()); // leaving cancels it
 on("click", "[data-unprotected]", ({ dataset }) => {

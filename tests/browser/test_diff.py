@@ -62,8 +62,12 @@ def test_an_edited_link_outlives_another_choice_and_opens_again_as_it_was(visit)
     expect(page.locator("[name=text]")).to_have_value("mine")
     page.goto(link)
     expect(page.locator("[name=text]")).to_have_value("from a link")
-    page.go_back()
+    page.get_by_role("link", name="Undo").click()
     expect(page.locator("[name=text]")).to_have_value("mine")
+    for tab in ("Two texts", "Two tokenizers"):
+        with page.expect_navigation():
+            page.get_by_role("link", name=tab).click()
+    expect(page.locator("[name=b]")).to_have_value("mistral-v1")
 
 
 def test_both_forms_work_without_javascript(visit):

@@ -63,6 +63,30 @@ def test_it_asks_which_field_and_exports_with_a_price(visit):
     expect(page.locator(".price")).to_contain_text("$1.00")
 
 
+def test_how_a_file_is_read_comes_back_when_it_is_chosen_again(visit):
+    page, row = visit("/files", tokenizers="llama3"), {"question": "Is it low?", "answer": "It is low at noon"}
+    choose(page, "qa.jsonl", row)
+    page.get_by_role("button", name="answer").click()
+    expect_counts(page, 5)
+    page.reload()
+    expect(page.locator(".heat th[scope=row]")).to_have_count(24)
+    choose(page, "qa.jsonl", row)
+    expect_counts(page, 5)
+    choose(page, "other.jsonl", {"text": "Is it low?"})
+    expect_counts(page, 4)
+
+
+def test_figures_follow_a_limit_as_it_is_typed_and_are_dimmed_under_a_half_typed_field(visit):
+    page = visit("/files", tokenizers="llama3")
+    page.locator("[name=limit]").press_sequentially("3")
+    expect(page.locator("[data-flag=over_limit]")).to_be_visible()
+    page.locator("[name=group_by]").press_sequentially("fil")
+    expect(page.locator("#result")).to_have_attribute("aria-busy", "true")
+    page.keyboard.type("e")
+    page.keyboard.press("Tab")
+    expect(page.locator("#result")).not_to_have_attribute("aria-busy", "true")
+
+
 def test_a_folder_is_read_as_git_sees_it(visit, tmp_path):
     not_in_firefox("Playwright can't choose a folder there")
     for name, text in {".gitignore": "out/\n", "src/a.py": "x = 1\r\n", "out/b.py": "y", "c.bin": "\0"}.items():

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from browsers import not_in_firefox
 from pages import expect_ids
+from servers import Server
+from vocabularies import tiny_json
 
 FOLDERS = Path(__file__).parents[1] / "folders"
 
@@ -89,3 +91,15 @@ def test_transformers_reading_is_one_click_away(visit, need, server):
     expect_ids(page, [104, 446, 216, 216, 33], column=2)
     expect_ids(page, [104, 446, 256, 33])
     server.api.delete("/tokenizers/smol")
+
+
+def test_a_hub_id_that_is_added_from_the_workshops_picker_is_listed_once(visit, mirror, tmp_path):
+    mirror.publish("me/tide", {"tokenizer.json": tiny_json()})
+    with Server(tmp_path / "home", **mirror.as_hub) as server:
+        page = visit("/workshop", on=server, tokenizers="")
+        page.click(".picker summary")
+        page.keyboard.type("me/tide")
+        page.locator('[data-hub="me/tide"]').dblclick()
+        expect(page.locator(".own [data-name]")).to_contain_text(["tide"])
+        expect(page.locator(".chip")).to_have_text(["tide ×"])
+        expect(page.locator(".own [data-name]")).to_have_count(1)

@@ -1,7 +1,9 @@
 """What was read is shown: on Decode and Diff, in the vocabulary's search and in the workshop's lists."""
 
+import csv
 import json
 import os
+import re
 
 from playwright.sync_api import expect
 
@@ -20,6 +22,9 @@ def test_a_batch_is_shown_row_by_row_and_any_list_can_be_chosen(visit):
     expect(page.locator(".failure")).to_contain_text("Choose one above")
     page.get_by_label("Which list to read").select_option("a")
     expect(page.locator("#decoded")).to_have_text("Hello,")
+    page.reload()
+    expect(page.locator("#decoded")).to_have_text("Hello,")
+    expect(page.get_by_label("Which list to read")).to_have_value("a")
 
 
 def test_labels_mark_what_is_trained_and_what_is_wrong(visit):
@@ -59,6 +64,19 @@ def test_masked_runs_are_folded_and_not_counted(visit):
     expect(page.locator("#notes li")).to_have_text(
         ["ID 100261 at position 9 is unassigned (a gap in the vocabulary). Positions count from 0."]
     )
+
+
+def test_decodes_exports_name_what_they_leave_out(visit):
+    page = visit("/decode", text="input_ids: [-100, 9906, 999999, 1917]\nlabels: [-100, -100, -100, 1917]")
+    assert json.loads(downloaded(page, "Download JSON"))["text"] == "Hello world"
+    expect(page.locator("#toast")).to_contain_text("the masked positions, and 1 ID with no token, and the labels.")
+    rows = csv.DictReader(downloaded(page, "Download CSV").decode().splitlines())
+    assert [row["id"] for row in rows] == ["9906", "999999", "1917"]
+    assert copied(page, lambda: from_export_menu(page, "Copy the decoded text")) == "Hello world"
+    expect(page.locator("#toast")).to_have_text("Copied. It leaves out the masked positions, and 1 ID with no token.")
+    page.fill(BOX, "[-100, -100]")
+    from_export_menu(page, "Copy the decoded text")
+    expect(page.locator("#toast")).to_have_text("There is nothing to copy.")
 
 
 def test_pieces_are_shown_with_their_ids(visit, need):
@@ -103,6 +121,10 @@ def test_the_workshops_lists_are_shown_and_kept(visit):
     page = visit("/workshop")
     page.get_by_role("tab", name="Bring files").press("End")
     protected = page.get_by_label("Protected tokens")
+    protected.fill("<|end|>")
+    page.get_by_role("button", name="Protect 0 to 9").click()
+    page.keyboard.press("Control+Z")
+    expect(protected).not_to_have_value(re.compile("9"))
     protected.fill("<|end|>")
     page.get_by_role("button", name="Protect 0 to 9").click()
     protected.press("Control+End")

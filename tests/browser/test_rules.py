@@ -105,6 +105,26 @@ def test_what_was_typed_outlives_an_error_page(visit, new_home):
             expect(page.locator(PAGES[path].field).first, path).to_have_value(PAGES[path].typed)
 
 
+def test_a_half_typed_request_outlives_a_reload_and_one_that_was_read_does_not(visit):
+    page = visit("/chat")
+    page.fill("#paste", '[{"role": "user", "content": "half')
+    page.reload()
+    page.locator("#paste").press("Control+End")
+    page.keyboard.type('"}]')
+    expect(page.locator("#messages textarea").first).to_have_value("half")
+    page.reload()
+    expect(page.locator("#messages textarea").first).to_have_value("half")
+    expect(page.locator("#paste")).to_have_value("")
+
+
+def test_the_bias_outlives_another_search(visit):
+    page = visit("/vocabulary", q="yes")
+    page.fill("#bias", "5")
+    page.get_by_label("Search").fill("57923")
+    expect(page.locator(".listing td").first).to_have_text("57923")
+    assert json.loads(copied(page, page.get_by_role("button", name="logit_bias").click)) == {"57923": 5}
+
+
 def test_a_verdict_on_ones_own_text_goes_when_that_is_edited(visit):
     page = visit("/diff", a="mistral-v1", b="mistral-v1-legacy", text="tide")
     expect(page.locator("#result")).to_contain_text("Your text gets the same IDs")
@@ -127,6 +147,15 @@ def test_a_double_click_on_undo_goes_one_step_back(visit):
         expect(page.locator(BOX)).to_have_value(ids)
     double_click(page, page.get_by_role("button", name="Undo"))
     expect_counts(page, 2)
+
+
+def test_a_click_that_starts_a_count_by_leaving_a_field_still_lands(visit, server):
+    page = visit("/files", tokenizers="llama3")
+    page.set_viewport_size({"width": 390, "height": 800})
+    with frozen(server):
+        page.fill("[name=group_by]", "file")
+        page.get_by_label("Each file is one text").click(delay=100)
+        expect(page.get_by_label("Each file is one text")).to_be_checked()
 
 
 def test_a_double_click_swaps_once(visit):

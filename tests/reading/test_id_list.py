@@ -114,6 +114,11 @@ def test_no_row_of_a_batch_is_dropped_for_being_short(layout, rows):
     assert [ids.tolist() for ids in ids_of_each(read_paste(layout(rows)).rows, None)] == rows
 
 
+def test_a_logs_prefix_is_skipped_whole_and_labels_nothing():
+    pasted = read_paste("[INFO|trainer.py:2134] step=7 >> [9906, 11]")
+    assert (pasted.rows[0].label, pasted.skipped) == ("", ["[INFO|trainer.py:2134] step=7 >>"])
+
+
 def test_a_list_is_chosen_by_name_and_the_rest_is_named_as_skipped():
     batch = "step 7 {'input_ids': [[1, 2], [3, 4]], 'attention_mask': [[1, 1], [1, 0]]}"
     assert parse_ids(batch, "input_ids[1]").tolist() == [3, 4]

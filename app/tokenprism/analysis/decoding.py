@@ -20,7 +20,7 @@ def column_of_ids(tokenizer: Loaded, ids: Ints) -> Column:
     """Any numbers as tokens."""
     vocabulary = tokenizer.vocabulary
     tokens = Tokenization.of_ids(vocabulary, ids)
-    source = vocabulary.join(_assigned(tokens))
+    source = vocabulary.join(assigned_ids(tokens))
     return Column(tokenizer.name, tokenizer.title, tokenizer, source, tokens)
 
 
@@ -29,7 +29,7 @@ def decoded_text(column: Column) -> str | None:
     text, tokenizer = decoded(column.source), column.tokenizer
     if text is None or tokenizer is None or tokenizer.vocabulary.spacing is Spacing.NOTHING:
         return text
-    return tokenizer.run(decode, _assigned(column.tokens))
+    return tokenizer.run(decode, assigned_ids(column.tokens))
 
 
 def first_undecodable(column: Column) -> int:
@@ -55,7 +55,7 @@ def compare_decoded(given: Column, parse_special: bool) -> Comparison:
         again = tokenizer.for_text(text).run(encode, text, parse_special)
     except TokenprismError as error:
         return replace(alone, verdict=Verdict(False, f"The decoded text can't be encoded again. {error}"))
-    assigned = _assigned(given.tokens)
+    assigned = assigned_ids(given.tokens)
     if np.array_equal(again, assigned):
         aside = ", less those with no token" if len(assigned) < len(given.tokens) else ""
         return replace(alone, verdict=Verdict(True, f"Encoding the decoded text gives the same IDs{aside}."))
@@ -129,7 +129,7 @@ def _not_utf8(column: Column) -> Verdict:
     return Verdict(False, sentence)
 
 
-def _assigned(tokens: Tokenization) -> Ints:
+def assigned_ids(tokens: Tokenization) -> Ints:
     return np.compress(tokens.kinds != Kind.UNASSIGNED, tokens.ids)
 
 
@@ -148,7 +148,7 @@ def absent_ids(vocabulary: Vocabulary, tokens: Tokenization, besides: Mask | boo
 
 
 def _first_difference(column: Column, again: Ints) -> Verdict:
-    given, indexes = _assigned(column.tokens), np.flatnonzero(column.tokens.kinds != Kind.UNASSIGNED)
+    given, indexes = assigned_ids(column.tokens), np.flatnonzero(column.tokens.kinds != Kind.UNASSIGNED)
     shared = min(len(given), len(again))
     at = int(np.append(np.flatnonzero(given[:shared] != again[:shared]), shared)[0])
     swap = f"{_first_few(again[at:])} in place of {_first_few(given[at:])}"

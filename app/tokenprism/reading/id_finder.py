@@ -29,7 +29,8 @@ _TOKEN_OBJECT = re.compile(
     rf"""([\[,]\s*+)\{{\s*+["']id["']:\s*+(\d++),(?:{_PIECE_AS_BYTES}|{_PLAIN_PART}){{1,60}}+\}}"""
 )
 _ARROW_LINE = re.compile(r"(?m)^[ \t]*+(\d++) -> ['\"].*+")  # llama.cpp's 9906 -> 'Hello'
-_KEY = re.compile(r"""((?:[^\W\d]\w*+ ){0,2}[^\W\d]\w*+(?:\[\d++\])?)\\?["']?\s*+[:=]""")
+# `step=7` and `train.py:12` have their values already, so they label no list.
+_KEY = re.compile(r"""((?:[^\W\d]\w*+ ){0,2}[^\W\d]\w*+(?:\[\d++\])?)\\?["']?\s*+[:=](?! *+\d)""")
 _WRAPPERS = ("numpy", "dtype", "device", "Tensor", "data", "shape")  # keys inside a printed tensor, which label nothing
 _A_SHAPE = re.compile(r"(?i)(?:shape|size)\W*\Z")
 _NEXT_ROW = re.compile(r"(?:[\s,\[\]().]|tensor|array)*+")

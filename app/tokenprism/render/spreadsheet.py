@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from tokenprism.analysis.column import Column
-from tokenprism.core.vocabulary import Kind, decoded
+from tokenprism.core.vocabulary import IGNORED_LABEL, Kind, decoded
 
 _SLICE = 8_192
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
@@ -26,6 +26,8 @@ def csv_file(columns: list[Column]) -> Iterator[str]:
                 array[at : at + _SLICE].tolist() for array in (tokens.ids, tokens.starts, tokens.ends, tokens.kinds)
             )
             for number, (token_id, start, end, kind) in enumerate(zip(*arrays, strict=True), at + 1):
+                if token_id == IGNORED_LABEL:
+                    continue
                 data = table[token_id] if kind < Kind.UNKNOWN else b""
                 shown_id = "" if kind == Kind.FRAMING else token_id
                 cells = Kind(kind).label, f"0x{data.hex()}" if data else "", as_text_cell(decoded(data) or "")

@@ -9,8 +9,10 @@ from starlette.responses import PlainTextResponse, StreamingResponse
 
 from tokenprism.analysis.column import Column
 from tokenprism.analysis.comparison import Comparison, Mode
+from tokenprism.analysis.decoding import assigned_ids
 from tokenprism.core.vocabulary import IGNORED_LABEL, Kind, decoded
 from tokenprism.errors import TokenprismError
+from tokenprism.phrases import counted
 from tokenprism.render.answers import parts_json
 from tokenprism.render.documents import html_file
 from tokenprism.render.snippets import curl_command, python_code
@@ -46,7 +48,7 @@ def _export(request: Request, form: Form, document: str, to: Export, number: int
         if not figures.parts:
             raise TokenprismError(figures.why_no_parts or "There are no parts. Set a token limit.")
         return Response(b"".join(parts_json(figures.column.source, figures.parts)), media_type="application/jsonl")
-    note = _left_out(columns, joins_rows=bool(view.comparison.row_names) and to != "html")
+    note = _left_out(view.comparison, columns, to)
     if to == "csv":
         return _noted(StreamingResponse(csv_file(columns), media_type="text/csv"), note)
     if to == "html":
@@ -74,42 +76,40 @@ def _noted(response: Response, note: str) -> Response:
     return response
 
 
-def _left_out(columns: list[Column], joins_rows: bool) -> str:
+def _left_out(comparison: Comparison, columns: list[Column], to: Export) -> str:
     reasons = [f"{c.title}, which {'is still loading' if c.progress else 'failed'}" for c in columns if not c.tokenizer]
-    reasons += ["the masked positions" for column in columns if column.places is not None]
-    if joins_rows:
-        reasons.append("where each row ends")
+    if comparison.mode == "decode" and to != "html":
+        given, is_text = columns[0], to == "text"
+        without_token = int(((given.tokens.kinds == Kind.UNASSIGNED) & (given.tokens.ids != IGNORED_LABEL)).sum())
+        is_left_out = {
+            "the masked positions": given.places is not None,
+            f"{counted(without_token, 'ID')} with no token": without_token and to not in ("ids", "csv"),
+            "the bytes that make no whole character": is_text and decoded(comparison.decoded) is None,
+            "where each row ends": comparison.row_names and not is_text,
+            "the labels": given.trained is not None and not is_text,
+        }
+        reasons += [what for what, applies in is_left_out.items() if applies]
     return f"It leaves out {', and '.join(reasons)}." if reasons else ""
 
 
 def _one_column(comparison: Comparison, column: Column, to: Export) -> Response:
     if not column.tokenizer:
         raise TokenprismError(f"{column.title} has no tokens to copy.")
-    tokens = column.tokens
+    tokens, left_out = column.tokens, _left_out(comparison, [column], to)
     framing = int((tokens.kinds == Kind.FRAMING).sum())
     if to == "ids":
+        ids = tokens.ids[(tokens.kinds != Kind.FRAMING) & (tokens.ids != IGNORED_LABEL)]
         note = f"These are {len(tokens) - framing:,} of {len(tokens):,}: OpenAI doesn't publish its framing's IDs."
-        left_out = note if framing else _left_out([column], joins_rows=bool(comparison.row_names))
-        return _noted(PlainTextResponse(json.dumps(_real_ids(column))), left_out)
-    if column.prompt:
-        note = "It is only the text that was counted: OpenAI doesn't publish its framing."
-        return _noted(PlainTextResponse(column.source), note if framing else "")
-    if comparison.mode != "decode":
-        return PlainTextResponse(column.source)
-    note = "It leaves out the bytes that make no whole character." if decoded(comparison.decoded) is None else ""
-    return _noted(PlainTextResponse(comparison.decoded.decode(errors="ignore")), note)
-
-
-def _real_ids(column: Column) -> list[int]:
-    ids, kinds = column.tokens.ids, column.tokens.kinds
-    real: list[int] = ids[(kinds != Kind.FRAMING) & (ids != IGNORED_LABEL)].tolist()
-    return real
+        return _noted(PlainTextResponse(json.dumps(ids.tolist())), note if framing else left_out)
+    text = comparison.decoded.decode(errors="ignore") if comparison.mode == "decode" else column.source
+    note = "It is only the text that was counted: OpenAI doesn't publish its framing."
+    return _noted(PlainTextResponse(text), note if framing else left_out)
 
 
 def _api_body(request: Request, form: Form, document: str, columns: list[Column]) -> dict[str, Any]:
     """The request to the API that gives what the page shows."""
     if form.mode == "decode":
-        return {"tokenizer": columns[0].name, "ids": _real_ids(columns[0])}
+        return {"tokenizer": columns[0].name, "ids": assigned_ids(columns[0].tokens).tolist()}
     body: dict[str, Any] = {"tokenizers": [column.name for column in columns], "parse_special": form.parse_special}
     if form.mode == "chat":
         return body | chat_request(request, document).model_dump(exclude_defaults=True, exclude={"waiting_templates"})

@@ -1,0 +1,24 @@
+// Small things that outlive a page, in this tab's session storage. It may be turned off or full.
+
+export function stored(key) {
+  try {
+    return JSON.parse(sessionStorage.getItem(key));
+  } catch {
+    return null;
+  }
+}
+
+// Says whether it could.
+export function store(key, value) {
+  try {
+    sessionStorage.setItem(key, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function keepValue(field) {
+  field.value = stored(`#${field.id}`) ?? field.value;
+  field.addEventListener("input", () => store(`#${field.id}`, field.value));
+}
