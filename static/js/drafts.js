@@ -3,7 +3,7 @@
 
 import { deflate, inflate } from "./packing.js";
 import { $ } from "./page.js";
-import { store } from "./storage.js";
+import { store, stored } from "./storage.js";
 
 const SAVE_AFTER_MS = 800;
 const PACK_FROM = 1_000_000; // characters. Session storage holds five million, for all pages together.
@@ -11,12 +11,8 @@ const entry = history.state?.entry ?? Math.random();
 history.replaceState({ ...history.state, entry }, "");
 
 async function read(key) {
-  try {
-    const draft = JSON.parse(sessionStorage.getItem(key));
-    return draft.packed ? { ...draft, text: await inflate(bytesOf(draft.packed)) } : draft;
-  } catch {
-    return null; // there is none, or storage is turned off
-  }
+  const draft = stored(key);
+  return draft?.packed ? { ...draft, text: await inflate(bytesOf(draft.packed)) } : draft;
 }
 
 // Fifteen bits to a character, which JSON and storage both take as they are.
@@ -60,16 +56,16 @@ export async function replacedDraft() {
 export function keepDrafts(view, given) {
   let timer;
   let version = 0;
-  let stored = 0; // the version that storage has
+  let savedVersion = 0;
 
   function save(isLeaving = false) {
     clearTimeout(timer);
-    if (stored === version) return;
+    if (savedVersion === version) return;
     const [text, saving, key] = [view.source.get(), version, `draft ${location.pathname}`];
     const draft = { entry, text, settings: String(view.settings), isTyped: text !== given && text !== "" };
     history.replaceState({ entry, draft }, "");
-    if ((text.length < PACK_FROM || isLeaving) && store(key, draft)) return (stored = saving);
-    deflate(text).then((bytes) => saving === version && store(key, { ...draft, text: undefined, packed: textOf(bytes) }) && (stored = saving));
+    if ((text.length < PACK_FROM || isLeaving) && store(key, draft)) return (savedVersion = saving);
+    deflate(text).then((bytes) => saving === version && store(key, { ...draft, text: undefined, packed: textOf(bytes) }) && (savedVersion = saving));
   }
 
   function changed() {
@@ -90,7 +86,7 @@ export function keepDrafts(view, given) {
   addEventListener("pagehide", () => save(true));
   addEventListener("beforeunload", (event) => {
     save(true);
-    if (stored !== version && view.source.get() !== given) event.preventDefault(); // the browser asks first
+    if (savedVersion !== version && view.source.get() !== given) event.preventDefault(); // the browser asks first
   });
   return changed;
 }

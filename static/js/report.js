@@ -4,7 +4,7 @@ import { Chips } from "./chips.js";
 import { chosenFiles, droppedFiles, withoutIgnored } from "./folders.js";
 import { Job } from "./job.js";
 import { $, $$, address, counted, on, onPress, rememberAddress, request, save, showError, toast } from "./page.js";
-import { store, stored } from "./storage.js";
+import { fill, store, stored, valuesOf } from "./storage.js";
 
 const RECOUNT_AFTER_MS = 600;
 
@@ -20,9 +20,6 @@ rememberAddress();
 // How to read the files is remembered by their name, since a reload makes the user choose them again.
 const readingKey = () => `reading of ${$("#chosen b").textContent}`;
 const readingFields = $$(".strip [name]:not([name=limit])", form);
-const valueName = (field) => (field.type === "checkbox" ? "checked" : "value");
-const reading = () => readingFields.map((field) => field[valueName(field)]);
-const restoreReading = () => stored(readingKey())?.forEach((value, i) => (readingFields[i][valueName(readingFields[i])] = value));
 
 function settings(sent = files) {
   const body = new FormData(form);
@@ -42,7 +39,7 @@ async function count() {
   clearTimeout(recount);
   isOutdated = false;
   keepInAddress();
-  store(readingKey(), reading());
+  store(readingKey(), valuesOf(readingFields));
   result.ariaBusy = true;
   try {
     const html = await job.run(`live/report?${viewpoint}`, settings(), "Sending the files");
@@ -73,7 +70,7 @@ async function use(finding) {
     const title = names.length > 3 ? counted(files.length, "file") : names.join(", ");
     $("#chosen").replaceChildren(Object.assign(document.createElement("b"), { textContent: title }));
     form.elements.group_by.placeholder = "file";
-    restoreReading();
+    fill(readingFields, stored(readingKey()));
     viewpoint.delete("baseline");
     count();
   } catch (error) {
@@ -143,6 +140,6 @@ onPress("[data-file]", async ({ dataset }) => {
   }
 });
 
-const samplesReading = String(reading());
-restoreReading();
-if (String(reading()) !== samplesReading) count();
+const usual = String(valuesOf(readingFields));
+fill(readingFields, stored(readingKey()));
+if (String(valuesOf(readingFields)) !== usual) count();

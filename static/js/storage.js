@@ -18,6 +18,13 @@ export function store(key, value) {
   }
 }
 
+const valueName = (field) => (field.type === "checkbox" ? "checked" : "value");
+export const valuesOf = (fields) => fields.map((field) => field[valueName(field)]);
+
+export function fill(fields, values) {
+  fields.forEach((field, i) => (field[valueName(field)] = values?.[i] ?? field[valueName(field)]));
+}
+
 export function keepValue(field) {
   field.value = stored(`#${field.id}`) ?? field.value;
   field.addEventListener("input", () => store(`#${field.id}`, field.value));

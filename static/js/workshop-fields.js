@@ -1,20 +1,19 @@
 // The workshop's fields: what is typed outlives the page, and a list of tokens shows how it is read.
 
 import { $, $$, on, request } from "./page.js";
-import { store, stored } from "./storage.js";
+import { fill, store, stored, valuesOf } from "./storage.js";
 
 const KEY = "workshop fields";
 const typedFields = () => $$(".workshop :is(textarea, select, input:not([type=file]))");
-const valueName = (field) => (field.type === "checkbox" ? "checked" : "value");
 
 // `addRow` makes room for one more token to add.
 export function keepFields(addRow) {
-  const { rows = 0, values = [] } = stored(KEY) ?? {};
+  const { rows = 0, values } = stored(KEY) ?? {};
   while ($("#new-tokens").children.length < rows) addRow();
-  typedFields().forEach((field, i) => (field[valueName(field)] = values[i] ?? field[valueName(field)]));
+  fill(typedFields(), values);
   for (const select of $$(".workshop select")) if (select.selectedIndex < 0) select.selectedIndex = 0;
   addEventListener("beforeunload", (event) => {
-    const values = typedFields().map((field) => field[valueName(field)]);
+    const values = valuesOf(typedFields());
     if (!store(KEY, { rows: $("#new-tokens").children.length, values })) event.preventDefault(); // the browser asks first
   });
   $$(".workshop textarea").forEach(preview);

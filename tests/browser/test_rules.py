@@ -117,6 +117,19 @@ def test_a_half_typed_request_outlives_a_reload_and_one_that_was_read_does_not(v
     expect(page.locator("#paste")).to_have_value("")
 
 
+def test_leaving_during_training_asks_first(visit, server):
+    not_in_firefox("Playwright isn't shown that question there")
+    page = opened(visit, server, "/workshop")
+    page.get_by_role("tab", name="Train").click()
+    page.get_by_label("Text to train").fill("low tide")
+    page.route("**/workshop/train", lambda _: None)  # so that it is never answered
+    page.get_by_role("button", name="Train", exact=True).click()
+    with page.expect_event("dialog") as question:
+        page.close(run_before_unload=True)
+    assert question.value.type == "beforeunload"
+    question.value.dismiss()
+
+
 def test_the_bias_outlives_another_search(visit):
     page = visit("/vocabulary", q="yes")
     page.fill("#bias", "5")
