@@ -29,7 +29,8 @@ function settings(sent = files) {
   return body;
 }
 
-function keepInAddress() {
+function keepSettings() {
+  store(readingKey(), valuesOf(readingFields));
   const prices = [...viewpoint].filter(([name, value]) => name !== "baseline" && value);
   const limit = form.elements.limit.value ? [["limit", form.elements.limit.value]] : [];
   history.replaceState(null, "", `?${new URLSearchParams([["tokenizers", chips.tokenizers], ...limit, ...prices])}`);
@@ -38,8 +39,7 @@ function keepInAddress() {
 async function count() {
   clearTimeout(recount);
   isOutdated = false;
-  keepInAddress();
-  store(readingKey(), valuesOf(readingFields));
+  keepSettings();
   result.ariaBusy = true;
   try {
     const html = await job.run(`live/report?${viewpoint}`, settings(), "Sending the files");
@@ -101,7 +101,7 @@ form.addEventListener("submit", (event) => event.preventDefault());
 on("keydown", ".strip input", (input, event) => event.key === "Enter" && (event.preventDefault(), input.blur(), input.focus()));
 on("input", ".strip [name]", (field) => {
   result.ariaBusy = isOutdated = true;
-  keepInAddress();
+  keepSettings();
   clearTimeout(recount);
   if (field.name === "limit") recount = setTimeout(count, RECOUNT_AFTER_MS); // whereas half a field's name is an error
 });
@@ -112,7 +112,7 @@ onPress("[data-as-text]", () => ((form.elements.as_text.checked = true), count()
 let latestLook;
 on("input", "#report [name]", async ({ name, value }) => {
   viewpoint.set(name, value);
-  keepInAddress();
+  keepSettings();
   const own = (latestLook = {});
   try {
     const text = await (await kept("page")).text();

@@ -87,6 +87,13 @@ def test_figures_follow_a_limit_as_it_is_typed_and_are_dimmed_under_a_half_typed
     expect(page.locator("#result")).not_to_have_attribute("aria-busy", "true")
 
 
+def test_a_field_that_is_still_being_typed_outlives_a_reload(visit):
+    page = visit("/files", tokenizers="llama3")
+    page.locator("[name=group_by]").press_sequentially("fil")
+    page.reload()
+    expect(page.locator("[name=group_by]")).to_have_value("fil")
+
+
 def test_a_folder_is_read_as_git_sees_it(visit, tmp_path):
     not_in_firefox("Playwright can't choose a folder there")
     for name, text in {".gitignore": "out/\n", "src/a.py": "x = 1\r\n", "out/b.py": "y", "c.bin": "\0"}.items():
