@@ -118,8 +118,9 @@ def _in_brackets(text: str) -> Iterator[Listed]:
 
 def _kind_of(match: re.Match[str], before: str, body: str) -> ListKind | None:
     """None for brackets that hold no list."""
-    is_an_index = _is_short(body) and before[-1:].isalnum()  # labels[0]
-    is_an_aside = _is_short(body) and match["round"] and not body.endswith(",")  # (3), but not the tuple (3,)
+    is_short = _is_short(body)
+    is_an_index = is_short and before[-1:].isalnum()  # labels[0]
+    is_an_aside = is_short and match["round"] and not body.endswith(",")  # (3), but not the tuple (3,)
     if is_an_index or is_an_aside or _A_SHAPE.search(before[-20:]):
         return None
     if match["strings"] and not all(item.lstrip("-").isdecimal() for item in items_of(body[:200])):
